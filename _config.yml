@@ -1,0 +1,23 @@
+title: GA2M, step by step
+author: the ga2m_ref authors
+copyright: "2026"
+only_build_toc_files: true
+exclude_patterns: [".*", _build, build, dist]
+
+execute:
+  # The book shows the outputs stored in the notebooks. `make test` runs every cell and fails
+  # when one differs, and `make refresh` stores new ones.
+  execute_notebooks: "off"
+
+parse:
+  myst_enable_extensions: [colon_fence, deflist, dollarmath]
+
+sphinx:
+  extra_extensions:
+    - sphinx-mathjax-offline  # maths renders without a network
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+  config:
+    myst_heading_anchors: 3
+    html_theme_options:
+      navbar_persistent: []  # otherwise there are two search boxes

@@ -1,0 +1,199 @@
+"""The fitted model: an intercept and one lookup table for each term.
+
+The plain layer, the quick engine and Boulevard all produce an `AdditiveModel`.
+
+Every axis of every table is laid out as [missing, the values in order..., unseen category].
+The model reads X as a matrix of floats: NaN is missing, and a category is its position in
+`Feature.levels`, or -1 if it is not there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from ga2m_ref.plain.binning import bin_codes, equal_frequency_cuts
+from ga2m_ref.plain.importance import mean_absolute_score, term_weight
+
+__all__ = ["AdditiveModel", "Feature", "Term"]
+
+Link = Literal["identity", "logit", "softmax", "log"]
+
+
+@dataclass(frozen=True, eq=False)
+class Feature:
+    """One column, and how its values fall into bins.
+
+    Attributes:
+        name: The column's label.
+        kind: A continuous feature has `cuts`; the other two kinds have `levels`.
+        cuts: A value equal to a cut belongs to the bin below it.
+        span: The lowest and highest finite training value, for drawing.
+        levels: The categories, in the order of their bins.
+        pair_bins: Pairs use coarser bins. This gives the pair bin of each bin;
+            None means that they are the same.
+    """
+
+    name: str | int
+    kind: Literal["continuous", "nominal", "ordinal"] = "continuous"
+    cuts: np.ndarray = field(default_factory=lambda: np.empty(0))
+    span: tuple[float, float] = (0.0, 0.0)
+    levels: tuple[str, ...] = ()
+    pair_bins: np.ndarray | None = None
+
+    @classmethod
+    def continuous(
+        cls, name: str | int, x: np.ndarray, max_bins: int, w: np.ndarray | None = None
+    ) -> "Feature":
+        """A numeric feature with equal-frequency bins, learnt from the values x of weight w."""
+        seen = x[np.isfinite(x) if w is None else np.isfinite(x) & (w > 0)]
+        span = (float(seen.min()), float(seen.max())) if len(seen) else (0.0, 0.0)
+        return cls(name, cuts=equal_frequency_cuts(x, max_bins, w), span=span)
+
+    @property
+    def n_bins(self) -> int:
+        """The length of the main effect's table, with the missing and the unseen bin."""
+        return 2 + (len(self.cuts) + 1 if self.kind == "continuous" else len(self.levels))
+
+    def bins(self, x: np.ndarray) -> np.ndarray:
+        """The bin of each value."""
+        if self.kind == "continuous":
+            return bin_codes(x, self.cuts)
+        return np.select([np.isnan(x), x < 0], [0, self.n_bins - 1], x + 1).astype(np.intp)
+
+    def bin_map(self, in_pair: bool) -> np.ndarray:
+        """For each bin, its place along this feature's axis of a main effect or of a pair."""
+        coarse = self.pair_bins if in_pair else None
+        return np.arange(self.n_bins) if coarse is None else coarse
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """One f_u: a main effect or a pair.
+
+    Attributes:
+        features: The set u, as one or two column positions.
+        scores: An axis for each feature and, with three or more classes, a last one for those.
+        weights: The training weight (by default, the number of rows) in each cell.
+        spread: A deviation for each score, of the kind that `AdditiveModel.spread_kind` names.
+    """
+
+    features: tuple[int, ...]
+    scores: np.ndarray
+    weights: np.ndarray
+    spread: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class AdditiveModel:
+    """g(E[y]) = intercept + the sum of the terms.
+
+    Attributes:
+        features: One for each column of X.
+        terms: Main effects first, then pairs.
+        intercept: A number or, with the softmax link, one for each class.
+        link: The function g.
+        spread_kind: "bags" is the standard deviation over bags, which is not a standard error.
+    """
+
+    features: tuple[Feature, ...]
+    terms: tuple[Term, ...]
+    intercept: float | np.ndarray
+    link: Link = "identity"
+    spread_kind: Literal["bags", "standard_error"] = "bags"
+
+    @property
+    def term_names(self) -> list[str]:
+        """A main effect is named after its feature, and a pair "a & b"."""
+        names = [str(feature.name) for feature in self.features]
+        return [" & ".join(names[i] for i in term.features) for term in self.terms]
+
+    def eval_terms(self, X: np.ndarray) -> np.ndarray:
+        """What each term adds to each row: rows × terms (× classes)."""
+        bins = self._bins(X)
+        parts = np.empty((len(X), len(self.terms), *np.shape(self.intercept)))
+        for k, term in enumerate(self.terms):
+            parts[:, k] = self._look_up(term, bins)
+        return parts
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        """The prediction on the link scale."""
+        bins = self._bins(X)
+        total = np.zeros((len(X), *np.shape(self.intercept)))
+        for term in self.terms:
+            total += self._look_up(term, bins)
+        return self.intercept + total
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        """E[y], which for a classifier is a probability."""
+        return self.inverse_link(self.decision_function(X))
+
+    def inverse_link(self, score: np.ndarray) -> np.ndarray:
+        """From the link scale to E[y]."""
+        if self.link == "logit":
+            return expit(score)
+        if self.link == "softmax":
+            return softmax(score, axis=-1)
+        return np.exp(score) if self.link == "log" else score
+
+    def term_importances(self, importance_type: str = "rms") -> np.ndarray:
+        """Each term's sqrt(E[f²]) or, with "avg_weight", its E[|f|]; averaged over classes."""
+        measures = {"rms": term_weight, "avg_weight": mean_absolute_score}
+        if importance_type not in measures:
+            raise ValueError(
+                f"importance_type must be 'rms' or 'avg_weight', not {importance_type!r}."
+            )
+        importances = []
+        for term in self.terms:
+            by_class = term.scores.reshape(term.weights.size, -1).T
+            importances.append(
+                np.mean([measures[importance_type](f, term.weights.ravel()) for f in by_class])
+            )
+        return np.array(importances)
+
+    def centred(self) -> "AdditiveModel":
+        """The same predictions on the training rows, with E[f_u] = 0 for every term.
+
+        A missing or unseen bin that no training row fell in is set to 0, the average.
+        """
+        terms, intercept = [], self.intercept
+        for term in self.terms:
+            axes = tuple(range(term.weights.ndim))
+            mean = np.average(term.scores, axis=axes, weights=term.weights)
+            unvisited = _unvisited_edges(term.weights)
+            scores = term.scores - mean
+            scores[unvisited] = 0
+            spread = None if term.spread is None else term.spread.copy()
+            if spread is not None:
+                spread[unvisited] = 0
+            terms.append(replace(term, scores=scores, spread=spread))
+            intercept = intercept + mean
+        return replace(self, terms=tuple(terms), intercept=intercept)
+
+    def _bins(self, X: np.ndarray) -> Sequence[tuple[np.ndarray, np.ndarray]]:
+        """For each feature, every row's bin and its pair bin."""
+        X = np.asarray(X, dtype=float)
+        if X.ndim != 2 or X.shape[1] != len(self.features):
+            raise ValueError(f"X has shape {X.shape}; it needs {len(self.features)} columns.")
+        fine = [feature.bins(x) for feature, x in zip(self.features, X.T)]
+        return [(bins, f.bin_map(in_pair=True)[bins]) for f, bins in zip(self.features, fine)]
+
+    def _look_up(self, term: Term, bins: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+        if len(term.features) == 1:
+            return term.scores.take(bins[term.features[0]][0], axis=0)
+        i, j = term.features
+        # One flat index is several times quicker than scores[bins_i, bins_j].
+        cells = bins[i][1] * term.weights.shape[1] + bins[j][1]
+        return term.scores.reshape(-1, *term.scores.shape[2:]).take(cells, axis=0)
+
+
+def _unvisited_edges(weights: np.ndarray) -> np.ndarray:
+    """True for the cells of every missing or unseen bin that holds no training row."""
+    unvisited = np.zeros(weights.shape, dtype=bool)
+    for axis in range(weights.ndim):
+        for edge in 0, -1:
+            if not np.moveaxis(weights, axis, 0)[edge].any():
+                np.moveaxis(unvisited, axis, 0)[edge] = True
+    return unvisited

@@ -1,0 +1,59 @@
+"""Equal-frequency binning: replace each value by the number of its bin.
+
+Bin 0 holds the missing values. Bin k >= 1 holds the x with cuts[k - 2] < x <= cuts[k - 1],
+so the first and last of them stretch to minus and plus infinity.
+"""
+
+import numpy as np
+
+
+def equal_frequency_cuts(x: np.ndarray, b: int = 256, w: np.ndarray | None = None) -> np.ndarray:
+    """Cuts that split x into at most b bins of about equal weight w, none of them empty.
+
+    >>> equal_frequency_cuts(np.array([1.0, 2, 3, 4, 5, 6]), b=3).tolist()
+    [2.5, 4.5]
+
+    Ties stay together, and the other values share the bins that remain.
+
+    >>> equal_frequency_cuts(np.array([0.0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3, 4]), b=3).tolist()
+    [0.5, 2.5]
+    """
+    x = np.asarray(x, dtype=float)
+    w = np.ones(len(x)) if w is None else np.asarray(w, dtype=float)
+    seen = np.isfinite(x) & (w > 0)
+    values, position = np.unique(x[seen], return_inverse=True)  # dom(x_i)
+    # Halved first, so that huge values cannot overflow. Neighbouring floats have no midpoint.
+    midpoints = values[:-1] / 2 + values[1:] / 2
+    midpoints = np.where(midpoints < values[1:], midpoints, values[:-1])
+    if len(values) <= b:
+        return midpoints
+    return midpoints[
+        np.flatnonzero(np.diff(equal_weight_groups(np.bincount(position, w[seen]), b)))
+    ]
+
+
+def equal_weight_groups(weights: np.ndarray, b: int) -> np.ndarray:
+    """Deal a row of positive weights, in order, into at most b groups of about equal weight.
+
+    >>> equal_weight_groups(np.array([1, 1, 50, 1, 1]), b=3).tolist()
+    [0, 0, 1, 2, 2]
+    """
+    if len(weights) <= b:
+        return np.arange(len(weights))
+    # A weight larger than a group's fair share fills one group, and so counts as one share.
+    heaviest = np.sort(weights)[::-1]
+    weight_left = heaviest[::-1].cumsum()[::-1][:b]
+    share = (weight_left / (b - np.arange(b))).min()
+    size = np.minimum(weights / share, 1)
+    middle = size.cumsum() - size / 2
+    # Rounded, so that the unit of the weights cannot tip a value that sits on a boundary.
+    return np.unique(np.minimum(middle.round(6) // 1, b - 1), return_inverse=True)[1]
+
+
+def bin_codes(x: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """The bin of each value, from 0 (missing) to len(cuts) + 1.
+
+    >>> bin_codes(np.array([np.nan, -np.inf, 2.5, 3, 99]), np.array([2.5, 4.5])).tolist()
+    [0, 1, 1, 2, 3]
+    """
+    return np.where(np.isnan(x), 0, np.searchsorted(cuts, x) + 1)
