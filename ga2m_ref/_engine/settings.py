@@ -1,0 +1,48 @@
+"""Everything that steers a fit. The estimators check these values; the engine trusts them."""
+
+from dataclasses import dataclass, field
+
+Pair = tuple[int, int]
+
+DEFAULT_MAX_BINS = 1024
+DEFAULT_INTERACTIONS = "5x"
+
+
+@dataclass(frozen=True)
+class Accelerations:
+    """What the engine adds to the plain layer. `Accelerations.off()` adds nothing."""
+
+    dtype: str = "float32"  # half the memory traffic of float64
+    stumps_per_visit: int = 8  # stumps boosted on one histogram, with no pass over the rows
+    smoothing_rounds: int = 20  # first rounds, whose cuts are random
+    greedy_ratio: float = 3  # extra visits in a round, per term, to the terms that gain most
+    root_candidates: int | None = 8  # root cuts that a pair's tree tries; None tries them all
+    warm_up: bool = True  # start at a low rate, and raise it while validation improves
+    newton_step_per_round: bool = True  # take the loss's derivatives once a round, not each visit
+    damping: float = 4  # added to each leaf's weight, in rows, so small leaves move less
+    fast_bins: int | None = 16  # bins for ranking pairs; None uses the pair bins
+    drop_pairs: bool = True  # leave out the pairs that do not help on validation rows
+
+    @classmethod
+    def off(cls) -> "Accelerations":
+        return cls("float64", 1, 0, 0, None, False, False, 0, None, False)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The user's choices, with features given by position. A pair (i, j) has i < j."""
+
+    interactions: int | tuple[Pair, ...] = 0  # at most this many by FAST, or exactly these
+    exclude: frozenset[tuple[int, ...]] = frozenset()  # (i,) bars its pairs too
+    monotone: tuple[int, ...] = ()  # -1, 0 or 1 for each feature; empty for none
+    max_interaction_bins: int = 64
+    outer_bags: int = 8
+    validation_size: float = 0.125  # 0 holds nothing out, and so runs max_rounds
+    learning_rate: float = 0.5  # in (0, 1]: the ceiling that the warm-up rises to
+    max_rounds: int = 500  # for each stage
+    early_stopping_rounds: int = 3  # 0 never stops early
+    min_samples_leaf: int = 4
+    seed: int = 42
+    n_jobs: int | None = None
+    progress: bool = False  # a bar, on a fit that lasts more than a few seconds
+    accelerations: Accelerations = field(default_factory=Accelerations)
