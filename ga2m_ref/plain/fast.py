@@ -149,9 +149,11 @@ def pair_strength(H_t: np.ndarray, H_w: np.ndarray) -> float:
     """
     # A cut needs rows on both sides: drop the empty bins, and then the last bin on each axis.
     occupied = np.ix_(H_w.any(axis=1), H_w.any(axis=0))
+    if min(H_w[occupied].shape) < 2:
+        return 0.0
     L_t, L_w = lookup_table_cumsum(H_t[occupied]), lookup_table_cumsum(H_w[occupied])
     drop = -rss_reduced(L_t, L_w)
-    return float(drop[:-1, :-1].max(initial=0))
+    return float(drop[:-1, :-1].max())
 
 
 def rank_pairs(

@@ -1,0 +1,99 @@
+"""The fitted model, on tables small enough to read off by eye."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from ga2m_ref.model import AdditiveModel, Feature, Term
+
+SIZE = Feature("size", cuts=np.array([1.0, 2.0]), pair_bins=np.array([0, 1, 1, 2, 3]))
+COLOUR = Feature("colour", "nominal", levels=("red", "blue"))
+X = np.array([[0.5, 0], [1.0, 1], [1.5, 1], [9.0, 0], [9.0, 1], [np.nan, 0]])
+PAIR_COUNTS = np.array([[0, 1, 0, 0], [0, 1, 2, 0], [0, 1, 1, 0], [0, 0, 0, 0]])
+MODEL = AdditiveModel(
+    features=(SIZE, COLOUR),
+    terms=(
+        Term((0,), np.array([100.0, 200, 300, 400, 500]), np.array([1, 2, 1, 2, 0])),
+        Term((1,), np.array([20.0, 40, 60, 80]), np.array([0, 3, 3, 0]), spread=np.ones(4)),
+        Term((0, 1), np.arange(16.0).reshape(4, 4), PAIR_COUNTS),
+    ),
+    intercept=1000.0,
+)
+PARTS = np.array(
+    [[200, 40, 5], [200, 60, 6], [300, 60, 6], [400, 40, 9], [400, 60, 10], [100, 40, 1]]
+)
+CLASS_SCALES = np.array([0.01, -0.02, 0.0])
+THREE_CLASSES = replace(
+    MODEL,
+    terms=tuple(
+        Term(t.features, t.scores[..., None] * CLASS_SCALES, t.weights) for t in MODEL.terms
+    ),
+    intercept=np.array([1.0, 2.0, 3.0]),
+    link="softmax",
+)
+
+
+def test_each_term_looks_up_its_cell():
+    assert MODEL.term_names == ["size", "colour", "size & colour"]
+    assert MODEL.eval_terms(X).tolist() == PARTS.tolist()
+    assert MODEL.predict(X).tolist() == (1000 + PARTS.sum(axis=1)).tolist()
+
+
+def test_missing_unseen_and_infinite_values_find_their_bins():
+    rows = np.array([[-np.inf, np.nan], [np.inf, -1]])
+    assert MODEL.eval_terms(rows).tolist() == [[200, 20, 4], [400, 80, 11]]
+
+
+@pytest.mark.parametrize(("link", "g"), [("logit", lambda p: np.log(p / (1 - p))), ("log", np.log)])
+def test_the_link_of_a_prediction_is_the_sum_of_the_terms(link, g):
+    model = replace(MODEL, terms=MODEL.terms[2:], intercept=-5.0, link=link)
+    assert g(model.predict(X)) == pytest.approx(PARTS[:, 2] - 5)
+
+
+def test_three_classes_have_a_score_each():
+    assert THREE_CLASSES.eval_terms(X) == pytest.approx(PARTS[..., None] * CLASS_SCALES)
+    odds = np.exp([1, 2, 3] + PARTS.sum(axis=1)[:, None] * CLASS_SCALES)
+    assert THREE_CLASSES.predict(X) == pytest.approx(odds / odds.sum(axis=1, keepdims=True))
+
+
+def test_importances_are_deviations_over_the_training_rows():
+    assert MODEL.term_importances() == pytest.approx(PARTS.std(axis=0))
+    assert MODEL.term_importances("avg_weight") == pytest.approx(
+        np.abs(PARTS - PARTS.mean(axis=0)).mean(axis=0)
+    )
+    assert THREE_CLASSES.term_importances() == pytest.approx(0.01 * PARTS.std(axis=0))
+    with pytest.raises(ValueError, match="'gain'"):
+        MODEL.term_importances("gain")
+
+
+@pytest.mark.parametrize("model", [MODEL, THREE_CLASSES], ids=["one score", "three classes"])
+def test_centring_moves_the_means_into_the_intercept(model):
+    before = model.eval_terms(X)
+    centred = model.centred()
+    assert centred.eval_terms(X) == pytest.approx(before - before.mean(axis=0))
+    assert centred.decision_function(X) == pytest.approx(model.decision_function(X))
+    assert model.eval_terms(X).tolist() == before.tolist()
+
+
+def test_a_bin_that_training_never_saw_scores_the_average():
+    centred = MODEL.centred()
+    assert not centred.eval_terms(np.array([[1.0, np.nan], [1.0, -1]]))[:, 1:].any()
+    assert centred.terms[1].spread.tolist() == [0, 1, 1, 0]
+
+
+def test_a_continuous_feature_learns_from_finite_rows_with_weight():
+    x = np.array([np.nan, -np.inf, -50, 1, 3, 5])
+    feature = Feature.continuous("x", x, max_bins=8, w=np.array([1, 1, 0, 1, 1, 1]))
+    assert (feature.cuts.tolist(), feature.span, feature.n_bins) == ([2, 4], (1, 5), 5)
+
+
+def test_no_rows_and_no_terms():
+    assert MODEL.predict(np.empty((0, 2))).shape == (0,)
+    assert replace(MODEL, terms=()).predict(X).tolist() == [1000] * 6
+
+
+@pytest.mark.parametrize("shape", [(2,), (3, 1), (3, 3)])
+def test_the_wrong_number_of_columns_is_refused(shape):
+    with pytest.raises(ValueError, match="needs 2 columns"):
+        MODEL.predict(np.zeros(shape))
