@@ -1,0 +1,6 @@
+"""Draw a fitted model. Each function draws on one matplotlib Axes and returns it."""
+
+from ga2m_ref.plots._bars import plot_contributions, plot_importances
+from ga2m_ref.plots._terms import plot_term
+
+__all__ = ["plot_contributions", "plot_importances", "plot_term"]

@@ -1,0 +1,93 @@
+"""All the terms at once: their importances, or what each adds to one prediction."""
+
+from collections.abc import Sequence
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+
+from ga2m_ref import _wording as wording
+from ga2m_ref.model import AdditiveModel
+from ga2m_ref.plots._text import literal
+from ga2m_ref.style import BLUE, GREY, ORANGE, RED
+
+
+def plot_importances(model: AdditiveModel, ax: Axes | None = None, *, max_terms: int = 15) -> Axes:
+    """Draw the largest term weights √E[f²], the greatest on top.
+
+    Args:
+        model: A fitted estimator's ``model_``, or any other `AdditiveModel`.
+        ax: Where to draw; by default, a new figure.
+        max_terms: How many terms to draw at most.
+    """
+    ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+    importances, names = model.term_importances(), model.term_names
+    order = np.argsort(-importances, kind="stable")[:max_terms]
+    is_pair = np.array([len(model.terms[k].features) == 2 for k in order], dtype=bool)
+    for rows, colour, kind in (~is_pair, BLUE, "main effect"), (is_pair, ORANGE, "pair"):
+        if rows.any():
+            ax.barh(np.flatnonzero(rows), importances[order[rows]], 0.7, color=colour, label=kind)
+    if is_pair.any():
+        ax.legend(loc="lower right", fontsize=9, frameon=False)
+    _name_rows(ax, [names[k] for k in order])
+    ax.set_xlim(left=0)
+    ax.set_xlabel("importance √E[f²]")
+    is_all = len(order) == len(names)
+    ax.set_title("All terms" if is_all else f"The top {len(order)} of {len(names)} terms")
+    return ax
+
+
+def plot_contributions(
+    names: Sequence[str],
+    contributions: np.ndarray,
+    intercept: float,
+    ax: Axes | None = None,
+    *,
+    offset: float | None = None,
+    actual: float | None = None,
+    max_terms: int = 8,
+) -> Axes:
+    """Draw a waterfall: each bar starts where the last one ended, and the last ends at the total.
+
+    Args:
+        names: A label for each term.
+        contributions: What each term adds to this row.
+        intercept: Where the waterfall starts.
+        ax: Where to draw; by default, a new figure.
+        offset: The row's ``init_score``, if it has one.
+        actual: The true value, on the same scale.
+        max_terms: How many terms get a bar of their own. The others share one.
+    """
+    ax = plt.subplots(layout="constrained")[1] if ax is None else ax
+    contributions = np.asarray(contributions, dtype=float)
+    order = np.argsort(-np.abs(contributions), kind="stable")
+    top, rest = np.split(order, [max_terms if len(order) > max_terms + 1 else len(order)])
+    steps = [] if offset is None else [("offset", offset)]
+    steps += [(names[k], contributions[k]) for k in top]
+    steps += [(f"{len(rest)} other terms", contributions[rest].sum())] if len(rest) else []
+
+    sizes = np.array([size for _, size in steps])
+    levels = intercept + np.append(0, sizes.cumsum())
+    rows, last = np.arange(1, len(steps) + 1), len(steps) + 1
+    colours = [RED if size > 0 else BLUE for size in sizes]
+    ax.barh(rows, sizes, 0.7, left=levels[:-1], color=colours)
+    ax.vlines(levels, np.arange(last), np.arange(last) + 1, color=GREY, linewidth=0.7)
+    ax.plot(levels[[0, -1]], [0, last], "o", color="black", markersize=5, gid="ends")
+    if actual is not None:
+        ax.axvline(actual, color="black", linestyle="--", linewidth=1, gid="actual")
+        ax.annotate("actual", (actual, 0), (3, 0), textcoords="offset points", va="center", size=8)
+    ax.use_sticky_edges = False
+    ax.margins(x=0.1)
+
+    _name_rows(ax, ["intercept", *(name for name, _ in steps), "total"])
+    amounts = [wording.number(levels[0]), *(f"{size:+.3g}" for size in sizes)]
+    for row, amount in enumerate([*amounts, wording.number(levels[-1])]):
+        ax.text(1.01, row, amount, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
+    return ax
+
+
+def _name_rows(ax: Axes, names: list[str]) -> None:
+    labels = [wording.shorten(name, 44) for name in names]
+    ax.set_yticks(range(len(names)), labels, fontsize=9, **literal())
+    ax.tick_params(axis="y", length=0)
+    ax.set_ylim(max(len(names), 1) - 0.4, -0.6)

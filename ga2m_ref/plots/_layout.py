@@ -1,0 +1,142 @@
+"""Where a feature's bins lie along an axis. Figures and HTML reports share this arithmetic."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from ga2m_ref import _wording as wording
+from ga2m_ref.model import AdditiveModel
+
+MAX_LEVELS = 24  # as many labels as one axis can hold
+TAIL_WEIGHT = 0.01  # the share of the rows at each end that may be squeezed
+TAIL_ROOM = 0.14  # the length of a squeezed tail, relative to the rest of the axis
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One axis of a term's drawing.
+
+    Attributes:
+        bins: The places in the term's table that are drawn, from left to right.
+        low, high: The ends of each, in the feature's own units. A category takes up one unit.
+        knots, places: The axis is linear between knots, which it puts at these places in [0, 1].
+        ticks, tick_labels: The marks along the axis.
+        title: The feature's name, and whatever is unusual about the axis.
+        n_apart: 1 if the first bin is the missing one, drawn apart from a number line; else 0.
+        squeezed: The ranges that are drawn shorter than they are.
+    """
+
+    bins: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    knots: np.ndarray
+    places: np.ndarray
+    ticks: np.ndarray
+    tick_labels: list[str]
+    title: str
+    is_numeric: bool
+    n_apart: int = 0
+    squeezed: tuple[tuple[float, float], ...] = ()
+
+    def to_place(self, x: np.ndarray) -> np.ndarray:
+        """How far along the axis each value lies."""
+        return _through(x, self.knots, self.places)
+
+    def to_value(self, place: np.ndarray) -> np.ndarray:
+        """The inverse of `to_place`."""
+        return _through(place, self.places, self.knots)
+
+    def density(self, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A histogram of the training rows: the ends of its bars, and heights of at most 1."""
+        low, high, weights = self.low, self.high, weights[self.bins]
+        if self.is_numeric:
+            # Equal-frequency bins all hold the same weight, so it is dealt again into equal widths.
+            n = self.n_apart
+            edges = self.to_place(np.append(low[n:], high[-1]))
+            even = edges if len(edges) <= 13 else np.linspace(edges[0], edges[-1], 41)
+            dealt = np.diff(np.interp(even, edges, np.append(0, weights[n:].cumsum())))
+            low = np.append(low[:n], self.to_value(even[:-1]))
+            high = np.append(high[:n], self.to_value(even[1:]))
+            weights = np.append(weights[:n], dealt)
+        return low, high, weights / (weights.max() or 1)
+
+
+def lay_out(model: AdditiveModel, k: int, axis: int = 0) -> Layout:
+    """The layout of one axis of term k."""
+    term = model.terms[k]
+    feature, in_pair = model.features[term.features[axis]], len(term.features) == 2
+    weights = term.weights.sum(axis=1 - axis) if in_pair else term.weights
+    bins, name = wording.listed_bins(model, k, axis), wording.shorten(str(feature.name), 36)
+    if feature.kind == "continuous":
+        edges = wording.bin_edges(feature, in_pair)
+        edges[[0, -1]] = feature.span
+        if edges[0] == edges[-1]:  # a constant column
+            edges[[0, -1]] += np.array([-0.5, 0.5]) * max(1, abs(edges[0]))
+        return _number_line(name, edges, bins, weights[1:-1])
+    if feature.kind == "nominal" and len(bins) > MAX_LEVELS:
+        name += f" (the {MAX_LEVELS} commonest of {len(bins):,} bins)"
+        priority = np.where(bins == 0, np.inf, weights[bins])  # the missing bin always shows
+        bins = np.sort(bins[np.argsort(-priority, kind="stable")[:MAX_LEVELS]])
+    return _levels(name, bins if len(bins) else np.array([0]), wording.bin_labels(feature, in_pair))
+
+
+def _levels(title: str, bins: np.ndarray, labels: list[str]) -> Layout:
+    centres = np.arange(len(bins))
+    ticks = centres[:: -(-len(bins) // MAX_LEVELS)]
+    tick_labels = [wording.shorten(labels[b], 20) for b in bins[ticks]]
+    knots, places = np.array([-0.5, len(bins) - 0.5]), np.array([0.0, 1.0])
+    low, high = centres - 0.5, centres + 0.5
+    return Layout(bins, low, high, knots, places, ticks, tick_labels, title, is_numeric=False)
+
+
+def _number_line(title: str, edges: np.ndarray, bins: np.ndarray, weights: np.ndarray) -> Layout:
+    start, end = _bulk(edges, weights)
+    inner = edges[1:-1]
+    squeezed: tuple[tuple[float, float], ...] = ()
+    if len(inner) >= 10 and np.ptp(np.quantile(inner, [0.1, 0.75])) < 0.04 * (end - start):
+        # So skewed that even the bulk would crowd into a corner: give each bin the same width.
+        knots = np.unique(edges)
+        places = np.linspace(0, 1, len(knots))
+        ticks = knots[np.linspace(0, len(knots) - 1, 5).round().astype(int)]
+        title += " (bins evenly spaced)"
+    else:
+        squeezed = tuple((a, b) for a, b in [(edges[0], start), (end, edges[-1])] if a < b)
+        knots = np.unique([edges[0], start, end, edges[-1]])
+        places = np.clip((knots - start) / (end - start), -TAIL_ROOM, 1 + TAIL_ROOM)
+        places = (places - places[0]) / np.ptp(places)
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(start, end)
+        ticks = ticks[(ticks >= start) & (ticks <= end)]
+        ticks = np.union1d(ticks, [x for x in edges[[0, -1]] if not start <= x <= end])
+        title += " (hatched tail squeezed)" if squeezed else ""
+    labels = wording.distinct_numbers(ticks, digits=3)
+    low, high, n_apart = edges[:-1], edges[1:], int(bins[0] == 0)
+    if n_apart:
+        # The missing bin gets a stretch of its own, to the left of every value.
+        length = knots[-1] - knots[0]
+        knots, places = np.append(knots[0] - 0.24 * length, knots), np.append(0, 0.2 + 0.8 * places)
+        low, high = np.append(knots[0], low), np.append(knots[0] + 0.1 * length, high)
+        ticks, labels = np.append(knots[0] + 0.05 * length, ticks), ["missing", *labels]
+    return Layout(bins, low, high, knots, places, ticks, labels, title, True, n_apart, squeezed)
+
+
+def _bulk(edges: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+    """The range of the values, less any thin tail that is long enough to crowd out the rest."""
+    share = weights / (weights.sum() or 1)
+    # A coarse end bin holds more than TAIL_WEIGHT, yet may reach just as far.
+    limit = max(TAIL_WEIGHT, 2 / len(share)) if len(share) >= 16 else TAIL_WEIGHT
+    start = edges[np.sum(share.cumsum() <= limit)]
+    end = edges[-1 - np.sum(share[::-1].cumsum() <= limit)]
+    if end <= start:
+        return edges[0], edges[-1]
+    reach = 0.6 * (end - start)
+    return (
+        start if start - edges[0] > reach else edges[0],
+        end if edges[-1] - end > reach else edges[-1],
+    )
+
+
+def _through(x: np.ndarray, xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
+    """The broken line through the points (xs, ys), continued straight on past both ends."""
+    piece = np.clip(np.searchsorted(xs, x) - 1, 0, len(xs) - 2)
+    return ys[piece] + (x - xs[piece]) / np.diff(xs)[piece] * np.diff(ys)[piece]

@@ -1,0 +1,92 @@
+"""Pieces of SVG. They are written here, not by matplotlib, to be small and the same everywhere."""
+
+from dataclasses import dataclass
+from html import escape
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from ga2m_ref.style import GREY
+
+WIDTH, HEIGHT = 330, 290  # two panels fit side by side on a page, and one on a phone
+INK, PALE = "#222", "#ddd"
+OPENING_TAG = (
+    f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{HEIGHT}" '
+    f'viewBox="0 0 {WIDTH} {HEIGHT}" font-family="sans-serif" font-size="13" fill="{INK}" '
+    'text-anchor="middle" style="background:#fff">'
+)
+
+
+def number(value: float, decimals: int = 2) -> str:
+    """A short number. It is rounded twice, so that the last bits cannot tip a half up or down."""
+    value = round(round(float(f"{value:.10g}"), decimals + 6), decimals)
+    return f"{value + 0.0:.10g}"
+
+
+def _tag(name: str, content: str = "", **attributes: float | str) -> str:
+    written = "".join(
+        f' {key.replace("_", "-")}="{value if isinstance(value, str) else number(value, 1)}"'
+        for key, value in attributes.items()
+    )
+    return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"
+
+
+def text(x: float, y: float, words: str, **style: float | str) -> str:
+    """Words, centred on (x, y) unless the style says otherwise."""
+    return _tag("text", escape(words, quote=False), x=x, y=y + 4, **style)
+
+
+def box(x: float, y: float, width: float, height: float, fill: str, **style: float | str) -> str:
+    return _tag("rect", x=x, y=y, width=width, height=height, fill=fill, **style)
+
+
+def line(xs: ArrayLike, ys: ArrayLike, colour: str, **style: float | str) -> str:
+    points = " ".join(f"{number(x, 1)},{number(y, 1)}" for x, y in np.broadcast(xs, ys))
+    return _tag("polyline", points=points, fill="none", stroke=colour, **style)
+
+
+def dots(xs: np.ndarray, ys: np.ndarray, colour: str, size: float = 4, opacity: float = 1) -> str:
+    """Each dot is a line of no length with round ends, which takes a quarter of the bytes."""
+    path = "".join(f"M{number(x, 0)} {number(y, 0)}h0" for x, y in zip(xs, ys))
+    return _tag(
+        "path", d=path, stroke=colour, stroke_width=size, stroke_linecap="round", opacity=opacity
+    )
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A pair of axes that fills a panel."""
+
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+
+    def x(self, values: np.ndarray | float) -> np.ndarray:
+        return np.asarray(np.interp(values, self.x_range, (52, WIDTH - 14)))
+
+    def y(self, values: np.ndarray | float) -> np.ndarray:
+        return np.asarray(np.interp(values, self.y_range, (HEIGHT - 44, 14)))
+
+    def axes(self, x_label: str, y_label: str) -> str:
+        (left, right), (bottom, top) = (
+            self.x(np.array(self.x_range)),
+            self.y(np.array(self.y_range)),
+        )
+        pieces = [line([left, left, right], [top, bottom, bottom], GREY)]
+        for tick, label in _ticks(*self.x_range):
+            pieces.append(line(self.x(tick), [bottom, bottom + 4], GREY))
+            pieces.append(text(float(self.x(tick)), bottom + 13, label, font_size=11))
+        for tick, label in _ticks(*self.y_range):
+            pieces.append(line([left - 4, left], self.y(tick), GREY))
+            pieces.append(
+                text(left - 6, float(self.y(tick)), label, font_size=11, text_anchor="end")
+            )
+        pieces.append(text((left + right) / 2, bottom + 31, x_label))
+        pieces.append(text(-(top + bottom) / 2, 8, y_label, transform="rotate(-90)"))
+        return "".join(pieces)
+
+
+def _ticks(low: float, high: float) -> list[tuple[float, str]]:
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    slack = 1e-9 * (high - low)
+    return [(t, number(t, 9)) for t in ticks if low - slack <= t <= high + slack]
