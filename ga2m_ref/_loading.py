@@ -5,10 +5,15 @@ from typing import Any
 
 from ga2m_ref import _serialize
 from ga2m_ref._base import AdditiveEstimator
+from ga2m_ref.boulevard import BoulevardRegressor
 from ga2m_ref.estimators import GA2MClassifier, GA2MRegressor
 
 # A file can only choose among these, so loading one imports and runs nothing of its own.
-_ESTIMATORS: tuple[type[AdditiveEstimator], ...] = (GA2MClassifier, GA2MRegressor)
+_ESTIMATORS: tuple[type[AdditiveEstimator], ...] = (
+    BoulevardRegressor,
+    GA2MClassifier,
+    GA2MRegressor,
+)
 
 
 def load(path: str | os.PathLike[str]) -> Any:

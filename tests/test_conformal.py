@@ -1,0 +1,119 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.dummy import DummyRegressor
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.tree import DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from benchmarks.truths import hits_and_width
+from ga2m_ref import ConformalRegressor, GA2MRegressor
+
+
+def fan(N, rng):
+    """Heavy-tailed noise that grows with x."""
+    X = rng.random((N, 1))
+    return X, 3 * X[:, 0] + (0.1 + X[:, 0]) * rng.standard_t(4, N)
+
+
+@parametrize_with_checks(
+    [
+        ConformalRegressor(LinearRegression()),
+        ConformalRegressor(LinearRegression(), noise_estimator=LinearRegression()),
+    ]
+)
+def test_scikit_learn_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(("noise", "N"), [(None, 36), (DecisionTreeRegressor(), 72)])
+def test_nine_calibration_rows_give_exactly_the_level_even_to_a_model_that_memorises(noise, N):
+    rng, hits = np.random.default_rng(0), []
+    for _ in range(300):
+        model = ConformalRegressor(DecisionTreeRegressor(), noise_estimator=noise).fit(*fan(N, rng))
+        X, y = fan(200, rng)
+        hits.append(hits_and_width(model.predict_interval(X, level=0.8), y)[0])
+    assert len(model.errors_) == 9
+    # One fit's coverage is Beta(8, 2), with deviation 0.12. A rank too low would give 0.7.
+    assert np.mean(hits) == pytest.approx(0.8, abs=3 * 0.125 / np.sqrt(300))
+
+
+def test_a_noise_model_evens_out_the_coverage():
+    rng = np.random.default_rng(1)
+    training, (X, y) = fan(8000, rng), fan(20_000, rng)
+
+    def in_quiet_and_noisy_rows(noise):
+        model = ConformalRegressor(LinearRegression(), noise_estimator=noise).fit(*training)
+        ends = X[:, 0] < 0.2, X[:, 0] > 0.8
+        return [hits_and_width(model.predict_interval(X[rows]), y[rows])[0] for rows in ends]
+
+    quiet, noisy = in_quiet_and_noisy_rows(None)
+    assert quiet > 0.99 and noisy < 0.9
+    assert in_quiet_and_noisy_rows(LinearRegression()) == pytest.approx([0.95, 0.95], abs=0.025)
+
+
+def test_a_noise_model_that_predicts_less_than_zero_is_harmless():
+    X, y = fan(2000, np.random.default_rng(2))
+    noise = DummyRegressor(strategy="constant", constant=-1)
+    model = ConformalRegressor(LinearRegression(), noise_estimator=noise).fit(X, y)
+    assert hits_and_width(model.predict_interval(X), y)[0] == pytest.approx(0.95, abs=0.04)
+
+
+def test_a_perfect_fit_gets_intervals_of_no_width():
+    X, tree = np.arange(400)[:, None] % 2, DecisionTreeRegressor()
+    model = ConformalRegressor(tree, noise_estimator=tree).fit(X, X[:, 0])
+    assert (model.predict_interval(X) == X).all()
+
+
+def test_a_ga2m_with_pairs_on_a_frame_with_categories_and_gaps():
+    rng, N = np.random.default_rng(3), 4000
+    X = pd.DataFrame({"x": rng.random(N), "side": rng.choice(["left", "right"], N)})
+    X.loc[::10, "x"] = np.nan
+    y = 4 * X["x"].fillna(0) * np.where(X["side"] == "left", 1, -1) + 0.2 * rng.normal(size=N)
+    estimator = GA2MRegressor(interactions=1, outer_bags=2)
+    model = ConformalRegressor(estimator).fit(X[:2000], y[:2000])
+    intervals = model.predict_interval(X[2000:][["side", "x"]])
+    hits, width = hits_and_width(intervals, y[2000:])
+    assert hits == pytest.approx(0.95, abs=0.03) and width < 1.5
+    assert "x & side" in model.estimator_.term_names_ and not hasattr(estimator, "model_")
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict_interval(X[2000:]), intervals)
+
+
+@pytest.mark.parametrize(("level", "needed"), [(0.9, 9), (0.95, 19), (0.99, 99)])
+def test_too_few_calibration_rows_are_refused_with_the_number_needed(level, needed):
+    def interval(n):
+        X, y = fan(4 * n, np.random.default_rng(0))
+        return ConformalRegressor(LinearRegression()).fit(X, y).predict_interval(X, level)
+
+    assert np.isfinite(interval(needed)).all()
+    with pytest.raises(ValueError, match=f"needs {needed} calibration rows.*had {needed - 1}"):
+        interval(needed - 1)
+
+
+def test_bad_input_is_refused_by_name():
+    X, y = fan(100, np.random.default_rng(0))
+    model = ConformalRegressor(LinearRegression())
+    with pytest.raises(NotFittedError):
+        model.predict_interval(X)
+    with pytest.raises(ValueError, match="1 sample cannot be split"):
+        model.fit(X[:1], y[:1])
+    with pytest.raises(ValueError, match="y is missing"):
+        model.fit(X, np.append(y[1:], np.nan))
+    with pytest.raises(ValueError, match="level must be"):
+        model.fit(X, y).predict_interval(X, level=95)
+    with pytest.raises(ValueError, match="calibration_size must be"):
+        model.set_params(calibration_size=25).fit(X, y)
+    with pytest.raises(TypeError, match="estimator must be a regressor"):
+        ConformalRegressor(LogisticRegression()).fit(X, y > 1)
+
+
+def test_predictions_that_are_not_finite_are_refused():
+    broken = TransformedTargetRegressor(
+        func=np.positive, inverse_func=lambda y: np.where(y > 2, np.nan, y), check_inverse=False
+    )
+    with pytest.raises(ValueError, match="prediction of TransformedTargetRegressor is missing"):
+        ConformalRegressor(broken).fit(*fan(100, np.random.default_rng(0)))
