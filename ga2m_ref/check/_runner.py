@@ -1,0 +1,172 @@
+"""Run a reader's function on one step's cases, and put the first failure into words."""
+
+import copy
+import json
+import textwrap
+import traceback
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ga2m_ref.check._answers import Form, Numbers, Unreadable
+
+CASES_FILE = Path(__file__).with_name("cases.json")
+
+Inputs = dict[str, Any]
+
+
+class Mistake(AssertionError):
+    """A function failed its check. The message gives the case, the difference and a hint."""
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows these lines in place of a traceback, which would only show the checker.
+        return str(self).splitlines()
+
+
+@dataclass(frozen=True)
+class Step:
+    """How one step is checked.
+
+    Attributes:
+        name: Its key in the file of cases.
+        mistakes: Each hint, with a function that makes the mistake which the hint describes.
+        form: How an answer is read and compared.
+        helpers: Functions that the reader's function is handed, as keyword arguments.
+    """
+
+    name: str
+    mistakes: Mapping[str, Callable]
+    form: Form = Numbers()
+    helpers: Mapping[str, Callable] = field(default_factory=dict)
+
+
+def run(step: Step, function: Callable) -> None:
+    """Print one line if the function passes every case, and raise Mistake if not."""
+    if not callable(function):
+        raise Mistake(
+            f"Pass the function itself, with no brackets after its name: "
+            f"check.{step.name}(my_function). This is a value of type {type(function).__name__}."
+        )
+    name = getattr(function, "__name__", "your function")
+    entry = json.loads(CASES_FILE.read_text(encoding="utf-8"))["steps"][step.name]
+    cases, tolerance = entry["cases"], entry["tolerance"]
+    for number, case in enumerate(cases, start=1):
+        inputs = decode(case["inputs"])
+        call = f"{name}({', '.join([*inputs, *(f'{key}={key}' for key in step.helpers)])})"
+        try:
+            answer = _answer(step, function, inputs)
+        except NotImplementedError:
+            raise Mistake(f"{call} is still blank. It should return {entry['returns']}") from None
+        except Unreadable as error:
+            problem, hint = str(error), case.get("hint", f"It should return {entry['returns']}")
+        else:
+            right = [step.form.read(each, inputs) for each in case["answers"]]
+            faults = [step.form.fault(answer, each, tolerance) for each in right]
+            if not all(faults):
+                continue
+            problem = str(faults[0])
+            hint = _known_mistake(step, function, case, cases, tolerance) or case.get("hint", "")
+        heading = f"{name} fails case {number} of {len(cases)}: {case['about']}."
+        parts = [heading, _show_call(call, inputs), problem, hint and f"Hint: {hint}"]
+        raise Mistake("\n\n".join(_wrap(part) for part in parts if part))
+    print(f"{name} passes all {len(cases)} cases.")
+
+
+def decode(inputs: Inputs) -> Inputs:
+    """From JSON to the arguments that the plain layer takes. A null in an array becomes NaN."""
+
+    def argument(name: str, value: Any) -> Any:
+        if name == "terms":
+            return [argument("cells", cells) for cells in value]
+        if name == "cells":
+            return tuple(np.array(bins, dtype=int) for bins in value)
+        if isinstance(value, list):
+            return np.array(value, dtype=int if name == "codes" else float)
+        return value
+
+    return {name: argument(name, value) for name, value in inputs.items()}
+
+
+def _answer(step: Step, function: Callable, inputs: Inputs) -> Any:
+    """What the function returns for a copy of the inputs, in the form that is compared."""
+    given = copy.deepcopy(inputs)
+    try:
+        # np.where(w > 0, t / w, 0) is right, though it divides by zero on the way.
+        with np.errstate(all="ignore"):
+            returned = function(*given.values(), **step.helpers)
+    except NotImplementedError:
+        raise
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)[1:]
+        line = f"\n    at the line: {frames[0].line}" if frames and frames[0].line else ""
+        raise Unreadable(f"It raised {type(error).__name__}: {error}{line}") from error
+    if returned is None or returned is Ellipsis:
+        raise Unreadable("It returned nothing. Is it still blank, or is `return` missing?")
+    for name in inputs:
+        if not _unchanged(given[name], inputs[name]):
+            raise Unreadable(
+                f"It changed its argument {name}, which the caller still needs. "
+                f"`a -= b`, `a[k] = b` and `a.sort()` all work in place: use them on a copy."
+            )
+    return step.form.read(returned, inputs)
+
+
+def _unchanged(after: Any, before: Any) -> bool:
+    if isinstance(before, list | tuple):
+        return len(after) == len(before) and all(map(_unchanged, after, before))
+    return not isinstance(before, np.ndarray) or np.array_equal(after, before, equal_nan=True)
+
+
+def _known_mistake(
+    step: Step, function: Callable, failed: dict, cases: list[dict], tolerance: float
+) -> str:
+    """The hint of the mistake that gives the same wrong answer, if there is one.
+
+    Two mistakes can agree on one small case, so the other cases decide between them.
+    """
+
+    def agree(wrong: Callable, case: dict) -> bool:
+        inputs = decode(case["inputs"])
+        try:
+            answers = _answer(step, function, inputs), _answer(step, wrong, inputs)
+        except (Unreadable, NotImplementedError):
+            return False
+        return step.form.same(*answers, tolerance)
+
+    votes = {
+        hint: sum(agree(wrong, case) for case in cases)
+        for hint, wrong in step.mistakes.items()
+        if agree(wrong, failed)
+    }
+    return max(votes, key=votes.__getitem__, default="")
+
+
+def _show_call(call: str, inputs: Inputs) -> str:
+    """Lines that repeat the failing call when pasted into a cell."""
+
+    def literal(value: Any) -> str:
+        if isinstance(value, np.ndarray):
+            return f"np.array({value.tolist()})".replace("nan", "np.nan")
+        if isinstance(value, tuple):
+            return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
+        return f"[{', '.join(map(literal, value))}]" if isinstance(value, list) else repr(value)
+
+    lines = [f"{name} = {literal(value)}" for name, value in inputs.items()]
+    return textwrap.indent("\n".join([*lines, call]), "    ")
+
+
+def _wrap(text: str) -> str:
+    """Fold long lines, since a notebook would hide their ends. Code folds inside its brackets."""
+    return "\n".join(
+        textwrap.fill(
+            line,
+            88,
+            subsequent_indent=" " * 8 * line.startswith(" "),
+            break_on_hyphens=False,
+            break_long_words=False,
+        )
+        for line in text.splitlines()
+    )
