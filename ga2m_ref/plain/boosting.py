@@ -24,7 +24,7 @@ def histogram(cells: Cells, values: np.ndarray) -> np.ndarray:
     >>> histogram((np.array([0, 2, 2]),), np.array([1.0, 2.0, 3.0])).tolist()
     [1.0, 0.0, 5.0]
     """
-    H = np.zeros([bins.max() + 1 for bins in cells])
+    H = np.zeros([int(bins.max()) + 1 for bins in cells])
     np.add.at(H, cells, values)
     return H
 
