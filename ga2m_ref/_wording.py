@@ -19,14 +19,16 @@ BANDS = {
 
 
 def find_term(model: AdditiveModel, term: str | int) -> int:
-    """The position of a term that is given by its name or by its position."""
+    """The position of a term that is given by its name or by its position.
+
+    A number that labels a column is that column's name, and not a position.
+    """
     names = model.term_names
+    if any(feature.name == term for feature in model.features):
+        term = str(term)
     if isinstance(term, Integral):
         if not -len(names) <= term < len(names):
-            raise ValueError(
-                f"There is no term at position {term}: the model has {len(names)} terms. "
-                f"For a column whose label is the number {term}, pass the text '{term}'."
-            )
+            raise ValueError(f"There is no term at position {term}; there are {len(names)} terms.")
         return int(term) % len(names)
     found = [k for k, name in enumerate(names) if name == term]
     if not found:  # a pair, with its features the other way round
@@ -121,6 +123,11 @@ def number(value: float, digits: int = 4) -> str:
     if 10**digits <= abs(value) < 1e9:
         return f"{value:.0f}"
     return f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
+
+
+def probability(p: float) -> str:
+    """A probability that is never rounded up to certainty."""
+    return "> 0.999" if p > 0.999 else f"= {number(p, 3)}"
 
 
 def cell_text(value: object) -> str:

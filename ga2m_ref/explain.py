@@ -2,6 +2,7 @@
 
 import io
 import sys
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Integral
@@ -18,7 +19,7 @@ from matplotlib.figure import Figure
 from ga2m_ref import _html, plots
 from ga2m_ref import _wording as wording
 from ga2m_ref.model import AdditiveModel
-from ga2m_ref.plots._terms import main_classes
+from ga2m_ref.plots._terms import draw_term, main_classes
 from ga2m_ref.plots._text import literal
 from ga2m_ref.style import _RC
 
@@ -113,10 +114,10 @@ class GlobalExplanation(_Explanation):
 
         Args:
             term: The name or position of a term. Its table has a row for each bin (and class),
-                with the ``score``, the ``weight`` of the training rows and any ``spread``.
-                A number x belongs to the ``bin`` with ``lower`` < x <= ``upper``. A pair's
-                columns for its two features end in ``_1`` and ``_2``. A missing value or an
-                unseen category that has no row here adds 0.
+                with the ``score``, its ``sd_over_bags`` or ``standard_error``, and the ``weight``
+                of the training rows. A number x belongs to the ``bin`` with ``lower`` < x <=
+                ``upper``. A pair's columns for its two features end in ``_1`` and ``_2``.
+                A missing value or an unseen category that has no row here adds 0.
         """
         model = self._model
         if term is None:
@@ -172,15 +173,8 @@ class GlobalExplanation(_Explanation):
         grids = [row.add_gridspec(1, n_columns) for row in rows]
         for n, (k, label) in enumerate(panels):
             row, column = divmod(n, n_columns)
-            ax = plots.plot_term(
-                model,
-                k,
-                rows[row].add_subplot(grids[row][column]),
-                target_name=self._target_name,
-                classes=self._classes,
-                of_class=label,
-                legend=False,
-            )
+            ax = rows[row].add_subplot(grids[row][column])
+            draw_term(model, k, ax, self._target_name, self._classes, label, legend=False)
             keys.update({text: key for key, text in zip(*ax.get_legend_handles_labels())})
         if keys:
             style: dict[str, Any] = {"loc": "outside lower center", "ncols": 2, "fontsize": 9}
@@ -336,7 +330,8 @@ class LocalExplanation(_Explanation):
                 actual=float(self._y[row]) if is_comparable and self._y is not None else None,
                 max_terms=max_terms,
             )
-            ax.set_title(self._headline(row, chosen), fontsize=10, wrap=True, **literal())
+            # Not matplotlib's own wrapping, which reads "$a$" as maths whatever it is told.
+            ax.set_title(textwrap.fill(self._headline(row, chosen), 60), fontsize=10, **literal())
             ax.set_xlabel(wording.shorten(self._scale(c), 60), fontsize=9, **literal())
         if rows is None and n_rows > len(shown):
             note = f"The first {len(shown)} of {n_rows:,} rows; plot(rows=[...]) draws any others."
@@ -356,8 +351,8 @@ class LocalExplanation(_Explanation):
             is_binary = self._model.link == "logit"
             best = int(predicted[0] > 0.5) if is_binary else int(predicted.argmax())
             c = 1 if is_binary else best if c is None else c
-            chance = wording.number(predicted[0 if is_binary else c], 3)
-            text = f"P(“{self._classes[c]}”) = {chance}, predicted “{self._classes[best]}”"
+            chance = wording.probability(predicted[0 if is_binary else c])
+            text = f"P(“{self._classes[c]}”) {chance}, predicted “{self._classes[best]}”"
             text += "" if self._y is None else f", actual “{self._y[row]}”"
         else:
             text = f"predicted {wording.number(predicted[0])}"

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ga2m_ref import _wording as wording
 from ga2m_ref.model import AdditiveModel
+from ga2m_ref.plots._terms import require_model
 from ga2m_ref.plots._text import literal
 from ga2m_ref.style import BLUE, GREY, ORANGE, RED
 
@@ -20,6 +21,7 @@ def plot_importances(model: AdditiveModel, ax: Axes | None = None, *, max_terms:
         ax: Where to draw; by default, a new figure.
         max_terms: How many terms to draw at most.
     """
+    require_model(model)
     ax = plt.subplots(layout="constrained")[1] if ax is None else ax
     importances, names = model.term_importances(), model.term_names
     order = np.argsort(-importances, kind="stable")[:max_terms]
@@ -80,8 +82,15 @@ def plot_contributions(
     ax.margins(x=0.1)
 
     _name_rows(ax, ["intercept", *(name for name, _ in steps), "total"])
-    amounts = [wording.number(levels[0]), *(f"{size:+.3g}" for size in sizes)]
-    for row, amount in enumerate([*amounts, wording.number(levels[-1])]):
+    # The same decimals all down the column, so that a reader can add it up.
+    decimals = 2 - int(np.floor(np.log10(np.abs(sizes).max(initial=0) or 1)))
+    form = f".{max(decimals, 0)}f" if -6 <= decimals <= 6 else ".3g"
+    amounts = [
+        f"{levels[0]:{form}}",
+        *(f"{size:+{form}}" for size in sizes),
+        f"{levels[-1]:{form}}",
+    ]
+    for row, amount in enumerate(amounts):
         ax.text(1.01, row, amount, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
     return ax
 

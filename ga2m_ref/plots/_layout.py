@@ -9,7 +9,7 @@ from ga2m_ref import _wording as wording
 from ga2m_ref.model import AdditiveModel
 
 MAX_LEVELS = 24  # as many labels as one axis can hold
-TAIL_WEIGHT = 0.01  # the share of the rows at each end that may be squeezed
+TAIL_WEIGHTS = (0.01, 0.025, 0.05)  # the shares of the rows at each end that may be squeezed
 TAIL_ROOM = 0.14  # the length of a squeezed tail, relative to the rest of the axis
 
 
@@ -67,7 +67,8 @@ def lay_out(model: AdditiveModel, k: int, axis: int = 0) -> Layout:
     term = model.terms[k]
     feature, in_pair = model.features[term.features[axis]], len(term.features) == 2
     weights = term.weights.sum(axis=1 - axis) if in_pair else term.weights
-    bins, name = wording.listed_bins(model, k, axis), wording.shorten(str(feature.name), 36)
+    name = wording.shorten(str(feature.name), 36)
+    bins = np.arange(int(weights[0] == 0), len(weights) - 1)  # "missing" only if it has rows
     if feature.kind == "continuous":
         edges = wording.bin_edges(feature, in_pair)
         edges[[0, -1]] = feature.span
@@ -91,23 +92,27 @@ def _levels(title: str, bins: np.ndarray, labels: list[str]) -> Layout:
 
 
 def _number_line(title: str, edges: np.ndarray, bins: np.ndarray, weights: np.ndarray) -> Layout:
-    start, end = _bulk(edges, weights)
-    inner = edges[1:-1]
+    # The least squeezing that gives the middle half of the bins an eighth of the room.
+    middle = np.ptp(np.quantile(edges, [0.25, 0.75])) if len(edges) > 8 else np.inf
+    bulks = [_bulk(edges, weights, tail_weight) for tail_weight in TAIL_WEIGHTS]
+    roomy = [(start, end) for start, end in bulks if end - start <= 8 * middle]
     squeezed: tuple[tuple[float, float], ...] = ()
-    if len(inner) >= 10 and np.ptp(np.quantile(inner, [0.1, 0.75])) < 0.04 * (end - start):
+    if not roomy:
         # So skewed that even the bulk would crowd into a corner: give each bin the same width.
         knots = np.unique(edges)
         places = np.linspace(0, 1, len(knots))
         ticks = knots[np.linspace(0, len(knots) - 1, 5).round().astype(int)]
         title += " (bins evenly spaced)"
     else:
+        start, end = roomy[0]
         squeezed = tuple((a, b) for a, b in [(edges[0], start), (end, edges[-1])] if a < b)
         knots = np.unique([edges[0], start, end, edges[-1]])
         places = np.clip((knots - start) / (end - start), -TAIL_ROOM, 1 + TAIL_ROOM)
         places = (places - places[0]) / np.ptp(places)
-        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(start, end)
+        ticks = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(start, end))
         ticks = ticks[(ticks >= start) & (ticks <= end)]
         ticks = np.union1d(ticks, [x for x in edges[[0, -1]] if not start <= x <= end])
+        ticks = ticks if len(ticks) else knots  # a range too narrow to hold a round number
         title += " (hatched tail squeezed)" if squeezed else ""
     labels = wording.distinct_numbers(ticks, digits=3)
     low, high, n_apart = edges[:-1], edges[1:], int(bins[0] == 0)
@@ -117,16 +122,27 @@ def _number_line(title: str, edges: np.ndarray, bins: np.ndarray, weights: np.nd
         knots, places = np.append(knots[0] - 0.24 * length, knots), np.append(0, 0.2 + 0.8 * places)
         low, high = np.append(knots[0], low), np.append(knots[0] + 0.1 * length, high)
         ticks, labels = np.append(knots[0] + 0.05 * length, ticks), ["missing", *labels]
+    kept = _uncrowded(_through(ticks, knots, places), labels)
+    ticks, labels = ticks[kept], [labels[k] for k in kept]
     return Layout(bins, low, high, knots, places, ticks, labels, title, True, n_apart, squeezed)
 
 
-def _bulk(edges: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
+def _uncrowded(places: np.ndarray, labels: list[str]) -> list[int]:
+    """The ticks whose labels fit side by side in a small panel, favouring those at the ends."""
+    half_width = [(len(label) + 0.5) / 72 for label in labels]
+    kept: list[int] = []
+    for k in dict.fromkeys([0, len(labels) - 1, *range(len(labels))]):
+        if all(abs(places[k] - places[j]) > half_width[k] + half_width[j] for j in kept):
+            kept.append(k)
+    return sorted(kept)
+
+
+def _bulk(edges: np.ndarray, weights: np.ndarray, tail_weight: float) -> tuple[float, float]:
     """The range of the values, less any thin tail that is long enough to crowd out the rest."""
     share = weights / (weights.sum() or 1)
-    # A coarse end bin holds more than TAIL_WEIGHT, yet may reach just as far.
-    limit = max(TAIL_WEIGHT, 2 / len(share)) if len(share) >= 16 else TAIL_WEIGHT
-    start = edges[np.sum(share.cumsum() <= limit)]
-    end = edges[-1 - np.sum(share[::-1].cumsum() <= limit)]
+    # One coarse end bin may hold more than tail_weight, yet reach just as far.
+    start = edges[max(np.sum(share.cumsum() <= tail_weight), int(share[0] <= 0.07))]
+    end = edges[-1 - max(np.sum(share[::-1].cumsum() <= tail_weight), int(share[-1] <= 0.07))]
     if end <= start:
         return edges[0], edges[-1]
     reach = 0.6 * (end - start)

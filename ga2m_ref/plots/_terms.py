@@ -1,6 +1,7 @@
 """One term: a shape as steps, categories as bars, a pair as a heat map."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -15,7 +16,7 @@ from ga2m_ref.plots._text import literal
 from ga2m_ref.style import BLUE, DIVERGING, GREEN, GREY, ORANGE, PINK, RED, SKY
 
 CLASS_COLOURS = (BLUE, ORANGE, GREEN, RED, PINK, SKY)
-NO_DATA = "#D9D9D9"
+NO_DATA = "#BDBDBD"
 DENSITY_ROOM = 0.14  # the share of the Axes' height that the histogram of the data takes
 
 
@@ -36,7 +37,7 @@ def plot_term(
 
     Args:
         model: A fitted estimator's ``model_``, or any other `AdditiveModel`.
-        term: The term's name or position.
+        term: The term's name or position. A number that labels a column is a name.
         ax: Where to draw; by default, a new figure.
         target_name: What the model predicts, for the label of the scale.
         classes: A classifier's labels.
@@ -44,14 +45,32 @@ def plot_term(
             and a pair the one, whose scores the term moves most.
         legend: Whether to say what the band and the grey histogram are.
     """
-    k = wording.find_term(model, term)
-    labels = wording.class_labels(model, classes)
+    require_model(model)
+    k, labels = wording.find_term(model, term), wording.class_labels(model, classes)
+    return draw_term(model, k, ax, target_name, labels, of_class, legend)
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, AdditiveModel):
+        raise TypeError(f"Pass a fitted estimator's model_, not a {type(model).__name__}.")
+
+
+def draw_term(
+    model: AdditiveModel,
+    k: int,
+    ax: Axes | None,
+    target_name: str | None,
+    labels: list,
+    of_class: object,
+    legend: bool,
+) -> Axes:
+    """`plot_term` for the term at position k."""
     chosen = wording.find_class(model, labels, of_class)
     table = model.terms[k]
     is_pair = len(table.features) == 2
     shown = [chosen] if chosen is not None else main_classes(table, 1 if is_pair else 6)
     scale = wording.scale_name(model, target_name, labels, shown[0] if len(shown) == 1 else None)
-    scale = "added to " + wording.shorten(scale, 34).replace(" “", "\n“")
+    scale = "added to" + (" " if len(scale) <= 21 else "\n") + wording.shorten(scale, 34)
 
     ax = plt.subplots(layout="constrained")[1] if ax is None else ax
     ax.set_title(wording.shorten(model.term_names[k], 48), **literal())
@@ -65,7 +84,7 @@ def plot_term(
     if len(shown) > 1:
         _name_classes(ax, lines, [str(labels[c]) for c in shown], len(labels))
     if legend:
-        ax.legend(keys, [key.get_label() for key in keys], fontsize=8, frameon=False)
+        ax.legend(keys, [str(key.get_label()) for key in keys], fontsize=8, frameon=False)
     return ax
 
 
@@ -175,7 +194,7 @@ def _set_axis(ax: Axes, axis: Axis, layout: Layout, margin: float = 0) -> None:
     for start, end in layout.squeezed:
         shade(start, end, fill=False, hatch="//", edgecolor=GREY, alpha=0.3, linewidth=0)
     is_crowded = len(layout.ticks) * (1 + max(map(len, layout.tick_labels), default=0)) > 50
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(
         layout.ticks,
         layout.tick_labels,

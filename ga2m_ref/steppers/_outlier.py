@@ -23,9 +23,8 @@ def outlier_stepper(y: ArrayLike, y_hat: ArrayLike) -> Stepper:
     y, y_hat = paired(y, y_hat)
     before = correlation(y, y_hat), r_squared(y, y_hat)
     low, high = min(y.min(), y_hat.min()), max(y.max(), y_hat.max())
-    stops = MaxNLocator(16, steps=[1, 2, 2.5, 5, 10]).tick_values(
-        2 * low - high, 4 * high - 3 * low
-    )
+    locator = MaxNLocator(16, steps=[1, 2, 2.5, 5, 10])
+    stops = np.array(locator.tick_values(low - (high - low), high + 3 * (high - low)))
     chart = Chart((stops[0], stops[-1]), (stops[0], stops[-1]))
     xs, ys = chart.x(stops), chart.y(stops)
     drawn = slice(None, None, -(-len(y) // _MAX_DOTS))

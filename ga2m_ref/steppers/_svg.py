@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from typing import Any
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -18,13 +19,13 @@ OPENING_TAG = (
 )
 
 
-def number(value: float, decimals: int = 2) -> str:
+def number(value: Any, decimals: int = 2) -> str:
     """A short number. It is rounded twice, so that the last bits cannot tip a half up or down."""
     value = round(round(float(f"{value:.10g}"), decimals + 6), decimals)
     return f"{value + 0.0:.10g}"
 
 
-def _tag(name: str, content: str = "", **attributes: float | str) -> str:
+def _tag(name: str, content: str = "", /, **attributes: float | str) -> str:
     written = "".join(
         f' {key.replace("_", "-")}="{value if isinstance(value, str) else number(value, 1)}"'
         for key, value in attributes.items()

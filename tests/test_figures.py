@@ -1,0 +1,280 @@
+"""What is drawn is what is predicted. Heights and colours are read back from the artists."""
+
+import io
+import warnings
+from dataclasses import replace
+
+import matplotlib as mpl
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+from scipy.stats import norm
+
+from ga2m_ref import GA2MRegressor, plots
+from ga2m_ref.datasets import load_california_housing
+from ga2m_ref.explain import GlobalExplanation
+from ga2m_ref.model import AdditiveModel, Feature, Term
+from tests.random_models import local_explanation, mixed_table, random_model
+
+
+@pytest.fixture(autouse=True)
+def strict_and_tidy():
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        yield
+    plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def california():
+    return {name: x.to_numpy() for name, x in load_california_housing().data.items()}
+
+
+def draw(model, term, **options):
+    return plots.plot_term(model, term, Figure().subplots(), **options)
+
+
+def scores_in(ax):
+    return ax.findobj(lambda artist: artist.get_gid() == "scores")
+
+
+def height_at(line, x):
+    """The height of the first level stretch that reaches x, so a cut belongs to the bin below."""
+    xs, ys = line.get_data()
+    stretches = np.flatnonzero((xs[:-1] <= x) & (x <= xs[1:]) & (ys[:-1] == ys[1:]))
+    return ys[stretches[0]]
+
+
+def ticks_of(axis):
+    return {label.get_text(): at for label, at in zip(axis.get_ticklabels(), axis.get_ticklocs())}
+
+
+def texts_in(figure):
+    return [text.get_text() for text in figure.findobj(Text)]
+
+
+def one_column_model(x, max_bins=256):
+    return random_model(x[:, None], [Feature.continuous("x", x, max_bins)])
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(st.integers(-(10**6), 10**6), min_size=1, max_size=60),
+    st.sampled_from([1e-12, 1.0, 1e20]),
+    st.integers(2, 40),
+    st.booleans(),
+)
+def test_the_height_of_the_steps_is_the_contribution(values, unit, max_bins, with_missing):
+    x = np.array(values) * unit
+    model = one_column_model(np.append(x, [np.nan] * with_missing), max_bins)
+    ax = draw(model, "x")
+    (line,) = scores_in(ax)
+
+    probes = np.append(x, model.features[0].cuts)
+    assert [height_at(line, at) for at in probes] == model.eval_terms(probes[:, None])[
+        :, 0
+    ].tolist()
+    assert ax.get_xlim()[0] < x.min() and x.max() < ax.get_xlim()[1]
+    ticks = ticks_of(ax.xaxis)
+    assert ("missing" in ticks) == with_missing
+    if with_missing:
+        assert height_at(line, ticks["missing"]) == model.eval_terms([[np.nan]])[0, 0]
+
+
+def test_a_fitted_staircase_is_drawn_over_its_own_range():
+    x = np.repeat([1.0, 2.0, 3.0], 50)
+    fitted = GA2MRegressor().fit(x[:, None], x)
+    (line,) = scores_in(draw(fitted.model_, 0))
+    assert (line.get_xdata().min(), line.get_xdata().max()) == (1, 3)
+    heights = [height_at(line, at) for at in (1, 1.5, 2, 2.5, 3)]
+    assert heights == pytest.approx([-1, -1, 0, 0, 1], abs=0.05)
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [0, 1, np.inf, -np.inf],
+        [7, 7],
+        [np.nan, np.nan],
+        [np.inf],
+        [1e9, 1e9 + 1e-6],
+        [1, 1 + 3e-16],
+    ],
+)
+def test_odd_columns_get_finite_axes(x):
+    ax = draw(one_column_model(np.array(x, dtype=float)), 0)
+    ax.figure.savefig(io.BytesIO())
+    assert np.isfinite([*ax.get_xlim(), *ax.get_ylim()]).all()
+
+
+@pytest.mark.parametrize("max_bins", [16, 1024])
+@pytest.mark.parametrize(
+    "column", ["AveOccup", "AveBedrms", "lognormal", "minus lognormal", "cauchy"]
+)
+def test_a_heavy_tail_leaves_room_for_the_bulk(california, column, max_bins):
+    rng = np.random.default_rng(0)
+    x = {
+        "lognormal": rng.lognormal(sigma=3, size=20_000),
+        "minus lognormal": -rng.lognormal(sigma=3, size=20_000),
+        "cauchy": rng.standard_cauchy(20_000),
+        **california,
+    }[column]
+    ax = draw(one_column_model(x, max_bins), 0)
+    points = np.column_stack([np.quantile(x, [0, 0.25, 0.75, 1]), np.zeros(4)])
+    lowest, lower, upper, highest = (ax.transData - ax.transAxes).transform(points)[:, 0]
+    assert 0 < lowest < highest < 1
+    assert upper - lower > 0.08  # on a plain axis, the middle half gets less than 0.01
+    assert ax.get_xlabel() != "x"  # and the label owns up to it
+
+
+def test_the_histogram_shows_the_density_and_not_the_equal_bins():
+    x = np.random.default_rng(0).normal(size=20_000)
+    ax = draw(one_column_model(x), 0)
+    (outline,) = ax.findobj(lambda artist: artist.get_gid() == "density")
+    bars = outline.get_xy()[:160].reshape(-1, 4, 2)
+    counts = np.histogram(x, np.append(bars[:, 0, 0], x.max()))[0]
+    assert bars[:, 1, 1] / bars[:, 1, 1].max() == pytest.approx(counts / counts.max(), abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("kind", "reach", "words"),
+    [
+        ("bags", 1, "not a confidence interval"),
+        ("standard_error", norm.ppf(0.975), "95% pointwise"),
+    ],
+)
+def test_the_band_is_what_its_label_says(kind, reach, words):
+    feature = Feature("x", cuts=np.empty(0), span=(0, 1))
+    term = Term((0,), np.array([0, 5.0, 0]), np.array([0, 9.0, 0]), np.array([0, 2.0, 0]))
+    ax = draw(AdditiveModel((feature,), (term,), 0.0, spread_kind=kind), 0)
+    heights = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert (heights.min(), heights.max()) == pytest.approx((5 - 2 * reach, 5 + 2 * reach))
+    assert words in ax.get_legend().get_texts()[0].get_text()
+
+
+def test_each_bar_stands_over_its_own_label():
+    X, features = mixed_table()
+    model = random_model(X, features)
+    ax = draw(model, "town")
+    bars = {bar.get_center()[0].round(6): bar.get_height() for bar in scores_in(ax)}
+    drawn = {label: bars[at] for label, at in ticks_of(ax.xaxis).items()}
+    rows = np.array([[0, code, 0] for code in (np.nan, 0, 1, 2)])
+    assert drawn == dict(zip(["(missing)", "a", "b", "c"], model.eval_terms(rows)[:, 1]))
+
+
+@pytest.mark.parametrize("n_classes", [0, 3])
+@pytest.mark.parametrize("pair", [(0, 1), (0, 2), (1, 2)])
+def test_a_heat_map_shows_each_row_its_contribution_and_masks_the_rest(pair, n_classes):
+    X, features = mixed_table(n_rows=40)
+    model = random_model(X, features, [pair], n_classes)
+    ax = draw(model, 3, of_class=2 if n_classes else None)
+    (mesh,) = scores_in(ax)
+    corners = mesh.get_coordinates()
+
+    cells = []
+    for i, axis, edges in zip(pair, [ax.xaxis, ax.yaxis], [corners[0, :, 0], corners[:, 0, 1]]):
+        ticks = ticks_of(axis)
+        if features[i].kind == "continuous":
+            at = np.nan_to_num(X[:, i], nan=ticks.get("missing", 0))
+        else:
+            at = [
+                ticks["(missing)" if np.isnan(v) else features[i].levels[int(v)]] for v in X[:, i]
+            ]
+        cells.append(np.searchsorted(edges, np.nextafter(at, np.inf)).clip(1, len(edges) - 1) - 1)
+    expected = model.eval_terms(X)[:, 3, 2] if n_classes else model.eval_terms(X)[:, 3]
+    assert mesh.get_array()[cells[1], cells[0]].tolist() == expected.tolist()
+    assert mesh.get_array().count() == len(set(zip(*cells)))
+    assert mesh.norm(0) == 0.5  # white is zero
+
+
+def test_each_class_has_its_own_named_line():
+    X, features = mixed_table()
+    model = random_model(X, features, n_classes=3)
+    ax = draw(model, "size", classes=["_low", "mid", "high"], legend=False)
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["_low", "mid", "high"]
+    assert [height_at(line, X[0, 2]) for line in scores_in(ax)] == model.eval_terms(X)[
+        0, 2
+    ].tolist()
+
+
+def test_importances_are_the_deviations_of_the_contributions_in_order():
+    X, features = mixed_table()
+    model = random_model(X, features, [(0, 1)])
+    ax = plots.plot_importances(model, Figure().subplots())
+    widths = {round(bar.get_center()[1]): bar.get_width() for bar in ax.patches}
+    drawn = {label: widths[at] for label, at in ticks_of(ax.yaxis).items()}
+    assert drawn == pytest.approx(dict(zip(model.term_names, model.eval_terms(X).std(axis=0))))
+    assert list(drawn.values()) == sorted(drawn.values(), reverse=True)
+
+
+@settings(max_examples=8)
+@given(st.integers(1, 8), st.booleans(), st.integers(0, 19))
+def test_the_waterfall_runs_unbroken_from_the_intercept_to_the_prediction(max_terms, shifted, row):
+    X, features = mixed_table(n_rows=20)
+    model = random_model(X, features, [(0, 1), (0, 2), (1, 2)])
+    offset, y = np.arange(20.0) * shifted, np.arange(20.0) ** 2
+    local = local_explanation(model, X, y=y, offset=offset if shifted else None)
+    (ax,) = local.plot(row, max_terms=max_terms).axes
+    plt.close()
+
+    starts = [bar.get_x() for bar in ax.patches]
+    ends = [bar.get_x() + bar.get_width() for bar in ax.patches]
+    prediction = model.predict(X)[row] + offset[row]
+    assert [*starts, prediction] == pytest.approx([model.intercept, *ends])
+    assert ("offset" in ticks_of(ax.yaxis)) == shifted
+    (actual,) = ax.findobj(lambda artist: artist.get_gid() == "actual")
+    assert actual.get_xdata()[0] == y[row]
+
+
+def test_a_wide_model_gets_a_small_figure_yet_any_term_can_be_drawn():
+    X = np.random.default_rng(0).normal(size=(50, 76))
+    X[:, 0], X[:, 1] = 3.0, np.nan
+    features = [Feature.continuous(f"x{i}", x, 16) for i, x in enumerate(X.T)]
+    model = random_model(X, features, [(i, j) for i in (2, 3) for j in range(14, 76)])
+    explanation = GlobalExplanation(model)
+    figure = explanation.plot()
+    assert len(figure.axes) == 7 and "The top 15 of 200 terms" in texts_in(figure)
+    figure = explanation.plot(["x0", "x1", "x75 & x3"])
+    figure.savefig(io.BytesIO())
+    assert {"x0", "x1", "x3 & x75"} <= set(texts_in(figure))
+
+
+def test_of_a_thousand_levels_the_commonest_are_drawn():
+    x = np.append(np.arange(1000.0), [777] * 50 + [np.nan])
+    feature = Feature("shop", "nominal", levels=tuple(f"shop {k}" for k in range(1000)))
+    ax = draw(random_model(x[:, None], [feature]), 0)
+    assert len(scores_in(ax)) == 24 and "24 commonest of 1,001" in ax.get_xlabel()
+    assert {"shop 777", "(missing)"} <= set(ticks_of(ax.xaxis))
+
+
+@pytest.mark.parametrize("word", ["<b>$a$ & $b", r"東京$\nosuch$"])
+def test_users_words_stay_literal_and_legible(word):
+    # A missing glyph is a warning, and so an error here; \nosuch would fail as maths.
+    X, features = mixed_table()
+    features[1] = replace(features[1], name=word, levels=(word, "b", "c"))
+    model = random_model(X, features, [(0, 1)], n_classes=3)
+    options = {"name": word, "target_name": word, "classes": [word, "b", "c"]}
+    for figure in (
+        GlobalExplanation(model, **options).plot(),
+        local_explanation(model, X, **options).plot(0, of_class=word),
+    ):
+        figure.draw_without_rendering()
+        mentions = [text for text in figure.findobj(Text) if word in text.get_text()]
+        assert len(mentions) >= 4 and not any(text.get_parse_math() for text in mentions)
+
+
+def test_the_users_settings_are_left_alone():
+    X, features = mixed_table()
+    with mpl.rc_context({"font.size": 17, "axes.spines.top": True}):
+        before = dict(mpl.rcParams)
+        GlobalExplanation(random_model(X, features)).plot("town")
+        assert dict(mpl.rcParams) == before
+
+
+def test_an_estimator_in_place_of_its_model_is_told_so():
+    with pytest.raises(TypeError, match="model_"):
+        plots.plot_term(GA2MRegressor(), 0)
