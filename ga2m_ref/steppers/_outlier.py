@@ -17,7 +17,7 @@ def outlier_stepper(y: ArrayLike, y_hat: ArrayLike) -> Stepper:
     """Add one point to the data, drag it about, and watch r and R².
 
     Args:
-        y: The true values, without the outlier. All count, and at most 1,000 are drawn.
+        y: The actual values, without the outlier. All count, and at most 1,000 are drawn.
         y_hat: Their predictions.
     """
     y, y_hat = paired(y, y_hat)
@@ -28,9 +28,9 @@ def outlier_stepper(y: ArrayLike, y_hat: ArrayLike) -> Stepper:
     chart = Chart((stops[0], stops[-1]), (stops[0], stops[-1]))
     xs, ys = chart.x(stops), chart.y(stops)
     drawn = slice(None, None, -(-len(y) // _MAX_DOTS))
-    cloud = chart.axes("predicted ŷ", "true y") + line(xs[[0, -1]], ys[[0, -1]], "#bbb")
-    cloud += text(xs[-1] - 40, ys[-1] + 8, "y = ŷ", fill=GREY)
-    cloud += dots(chart.x(y_hat[drawn]), chart.y(y[drawn]), BLUE, 4, 0.7)
+    cloud = chart.axes("actual y", "predicted ŷ") + line(xs[[0, -1]], ys[[0, -1]], "#bbb")
+    cloud += text(xs[-1] - 40, ys[-1] + 8, "ŷ = y", fill=GREY)
+    cloud += dots(chart.x(y[drawn]), chart.y(y_hat[drawn]), BLUE, 4, 0.7)
 
     gauges = "".join(
         text(_along(tick), 268, label) + line(_along(tick), [20, 256], "#ccc")
@@ -46,18 +46,18 @@ def outlier_stepper(y: ArrayLike, y_hat: ArrayLike) -> Stepper:
         bars = [_bar(top + 42, value, RED, "with") for top, value in zip(_GAUGE_TOPS, [r, R2])]
         said = f"With a point at y = {number(stops[i], 9)}, ŷ = {number(stops[j], 9)}: "
         said += f"r = {number(r)} and R² = {number(R2)}."
-        frames.append(Frame([[cloud, dots(xs[[j]], ys[[i]], RED, 14)], [gauges, *bars]], said))
+        frames.append(Frame([[cloud, dots(xs[[i]], ys[[j]], RED, 14)], [gauges, *bars]], said))
 
     far = len(stops) - 2
     return Stepper(
         "Drag the red point, or use the sliders",
         [
-            "True against predicted values, with one extra point in red.",
+            "Predicted against actual values, with one extra point in red.",
             "Bars for r and R², without the extra point and with it.",
         ],
         [
-            Slider("its true y", len(stops), far, ("y", round(ys[0]), round(ys[-1]))),
-            Slider("its ŷ", len(stops), far, ("x", round(xs[0]), round(xs[-1]))),
+            Slider("its actual y", len(stops), far, ("x", round(xs[0]), round(xs[-1]))),
+            Slider("its ŷ", len(stops), far, ("y", round(ys[0]), round(ys[-1]))),
         ],
         frames,
     )
