@@ -192,6 +192,7 @@ MISTAKES = {
         "count equally": partial(stump, equal_bins=True),
         "two values": lambda H_t, H_w: H_t / H_w,
         "0 / 0": stump,
+        "Return zeros": lambda t, w: right.boosting_step(t, w) * w.sum() / w.sum(),
     },
     "boosting": {
         "rate is missing": lambda t, y, start, n, rate, fit_tree: boost(

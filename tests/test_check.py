@@ -185,6 +185,10 @@ def test_any_wrong_kind_of_result_is_a_mistake_and_not_a_crash(name):
         assert "fails case 1" in complaint(name, lambda *arguments, junk=junk, **helpers: junk)
 
 
+def test_codes_that_could_not_index_a_table_are_refused():
+    assert "not integers" in complaint("bin_codes", lambda *given: binning.bin_codes(*given) * 1.0)
+
+
 def test_a_wrong_shape_is_named():
     message = complaint("correlation", np.corrcoef)
     assert "is an array of shape (2, 2), and should be a single number" in message

@@ -1,10 +1,13 @@
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 import pytest
+from matplotlib import rc_context
 from nbformat import v4
 
+from ga2m_ref import check
 from scripts.handouts import handout, write_handouts
 
 ROOT = Path(__file__).parents[1]
@@ -73,3 +76,20 @@ def test_a_students_work_is_not_overwritten(tmp_path, capsys):
     write_handouts(source, target)
     assert (target / "a.ipynb").read_text() == "an evening's work"
     assert "kept  handouts/a.ipynb" in capsys.readouterr().out
+
+
+def test_the_capstone_handout_has_twelve_blanks_and_stops_kindly_at_the_first(handouts):
+    cells = nbformat.read(handouts / "17_capstone.ipynb", as_version=4).cells
+    code = [cell.source for cell in cells if cell.cell_type == "code"]
+    assert sum("raise NotImplementedError" in source for source in code) == 12
+    namespace = {}
+    with rc_context(), pytest.raises(check.Mistake, match=r"r_squared\(y, y_hat\) is still blank"):
+        for source in code:
+            exec(source, namespace)
+
+
+def test_each_blank_of_the_capstone_has_the_signature_of_its_solution():
+    cells = nbformat.read(ROOT / "notebooks" / "17_capstone.ipynb", as_version=4).cells
+    for blank, solution in pairwise(cells):
+        if "blank" in blank.metadata.get("tags", []):
+            assert blank.source.splitlines()[0] in solution.source.splitlines()

@@ -34,6 +34,16 @@ class Numbers(Form):
         return first_difference("the result", got, right, tolerance)
 
 
+class Codes(Numbers):
+    """Bin codes, which must be integers if they are to index a table."""
+
+    def read(self, answer: Any, inputs: dict[str, Any]) -> np.ndarray:
+        codes = as_numbers(answer)
+        if np.asarray(answer).dtype.kind not in "iu":
+            raise Unreadable("The codes are not integers, so they cannot index a table.")
+        return codes
+
+
 class Tree(Form):
     """A tree's prediction for each cell. A cell without weight may get any finite value."""
 

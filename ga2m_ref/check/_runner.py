@@ -56,19 +56,16 @@ def run(step: Step, function: Callable) -> None:
     for number, case in enumerate(cases, start=1):
         inputs = decode(case["inputs"])
         call = f"{name}({', '.join([*inputs, *(f'{key}={key}' for key in step.helpers)])})"
+        hint = case.get("hint", "")
         try:
-            answer = _answer(step, function, inputs)
+            problem = _fault(step, function, case, tolerance)
         except NotImplementedError:
             raise Mistake(f"{call} is still blank. It should return {entry['returns']}") from None
         except Unreadable as error:
-            problem, hint = str(error), case.get("hint", f"It should return {entry['returns']}")
-        else:
-            right = [step.form.read(each, inputs) for each in case["answers"]]
-            faults = [step.form.fault(answer, each, tolerance) for each in right]
-            if not all(faults):
-                continue
-            problem = str(faults[0])
-            hint = _known_mistake(step, function, case, cases, tolerance) or case.get("hint", "")
+            problem, hint = str(error), hint or f"It should return {entry['returns']}"
+        if problem is None:
+            continue
+        hint = _known_mistake(step, function, cases, cases[: number - 1], tolerance) or hint
         heading = f"{name} fails case {number} of {len(cases)}: {case['about']}."
         parts = [heading, _show_call(call, inputs), problem, hint and f"Hint: {hint}"]
         raise Mistake("\n\n".join(_wrap(part) for part in parts if part))
@@ -88,6 +85,16 @@ def decode(inputs: Inputs) -> Inputs:
         return value
 
     return {name: argument(name, value) for name, value in inputs.items()}
+
+
+def _fault(step: Step, function: Callable, case: dict, tolerance: float) -> str | None:
+    """How the function's answer differs from the case's first answer; None if it matches any."""
+    inputs = decode(case["inputs"])
+    got = _answer(step, function, inputs)
+    faults = [
+        step.form.fault(got, step.form.read(right, inputs), tolerance) for right in case["answers"]
+    ]
+    return faults[0] if all(faults) else None
 
 
 def _answer(step: Step, function: Callable, inputs: Inputs) -> Any:
@@ -121,11 +128,11 @@ def _unchanged(after: Any, before: Any) -> bool:
 
 
 def _known_mistake(
-    step: Step, function: Callable, failed: dict, cases: list[dict], tolerance: float
+    step: Step, function: Callable, cases: list[dict], passed: list[dict], tolerance: float
 ) -> str:
-    """The hint of the mistake that gives the same wrong answer, if there is one.
+    """The hint of the mistake that passes the same cases and then gives the same wrong answer.
 
-    Two mistakes can agree on one small case, so the other cases decide between them.
+    If several do, the later cases decide between them.
     """
 
     def agree(wrong: Callable, case: dict) -> bool:
@@ -136,10 +143,16 @@ def _known_mistake(
             return False
         return step.form.same(*answers, tolerance)
 
+    def passes(wrong: Callable, case: dict) -> bool:
+        try:
+            return not _fault(step, wrong, case, tolerance)
+        except Unreadable:
+            return False
+
     votes = {
         hint: sum(agree(wrong, case) for case in cases)
         for hint, wrong in step.mistakes.items()
-        if agree(wrong, failed)
+        if agree(wrong, cases[len(passed)]) and all(passes(wrong, case) for case in passed)
     }
     return max(votes, key=votes.__getitem__, default="")
 

@@ -10,7 +10,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ga2m_ref.check._answers import Cuts, Parts, Ranking, Tree
+from ga2m_ref.check._answers import Codes, Cuts, Parts, Ranking, Tree
 from ga2m_ref.check._runner import Step
 from ga2m_ref.plain import binning, boosting, fast, glm, importance, pair_tree, purification
 from ga2m_ref.plain.metrics import correlation as r
@@ -146,6 +146,7 @@ BIN_CODES = Step(
             lambda x, cuts: binning.bin_codes(x, cuts) + np.isnan(x)
         ),
     },
+    form=Codes(),
 )
 
 
@@ -378,6 +379,11 @@ def _root_on_rows(H_t: np.ndarray, H_w: np.ndarray, stump: Callable) -> np.ndarr
     return _best([pair_tree.rooted_tree(H_t, H_w, c, stump) for c in range(len(H_t))], H_t)
 
 
+def _left_transposed(H_t: np.ndarray, H_w: np.ndarray, stump: Callable) -> np.ndarray:
+    best = pair_tree.three_cut_tree(H_t, H_w, stump)
+    return best if np.allclose(best, _root_on_rows(H_t, H_w, stump)) else best.T
+
+
 def _four_quadrants(H_t: np.ndarray, H_w: np.ndarray, stump: Callable) -> np.ndarray:
     T = fast.quadrant_means(fast.lookup_table(H_t), fast.lookup_table(H_w))
     i, j = np.indices(H_t.shape)
@@ -397,7 +403,7 @@ PAIR_TREE = Step(
             _four_quadrants
         ),
         "The tree is transposed. One with its root on x_j must be transposed back.": (
-            lambda H_t, H_w, stump: pair_tree.three_cut_tree(H_t, H_w, stump).T
+            _left_transposed
         ),
     },
     form=Tree(),
