@@ -3,7 +3,7 @@
 Functions that take `findings` append to it whatever deserves a warning.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -92,6 +92,16 @@ def _infer_type(column: pd.Series, cells: Cells, findings: list[str]) -> str | l
         findings.append(
             f"Column {name!r} has {len(labels):,} different values in {count(filled, 'row')} "
             f"({quote(labels)}). It looks like an ID, which says nothing about new rows: drop it."
+        )
+    spellings = defaultdict(list)
+    for text in labels:
+        if not text.isdigit():  # "01" and "1" are different codes
+            spellings[_cells.loose(text)].append(text)
+    if alike := [texts for texts in spellings.values() if len(texts) > 1]:
+        findings.append(
+            f"Column {name!r} has {count(len(alike), 'set')} of categories that are spelt almost "
+            f"alike, such as {quote(alike[0][:1])} and {quote(alike[0][1:2])}. They are kept "
+            "apart: merge them if they mean the same."
         )
     return "nominal"
 

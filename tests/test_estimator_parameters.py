@@ -1,0 +1,234 @@
+"""Parameters, the stated limits, and what a fit leaves behind."""
+
+import copy
+import os
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from sklearn.exceptions import NotFittedError
+
+from ga2m_ref import GA2MClassifier, GA2MRegressor, _limits, measure_interactions
+from ga2m_ref._engine import fit as engine
+from ga2m_ref._settings import read_settings
+
+QUICK = {"outer_bags": 2, "max_rounds": 5}
+rng = np.random.default_rng(0)
+X = pd.DataFrame(rng.normal(size=(200, 3)), columns=["age", "b", "c"]).assign(d=list("pq") * 100)
+y = X["age"] * X["b"] + X["c"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "allowed"),
+    [
+        ("learning_rate", 0, "above 0 and at most 1"),
+        ("learning_rate", -0.1, "above 0 and at most 1"),
+        ("learning_rate", "0.1", "a number above 0"),
+        ("learning_rate", 50, "at most 1"),
+        ("learning_rate", np.nan, "at most 1"),
+        ("max_bins", 1, "from 2 to 65,536"),
+        ("max_bins", 10**9, "from 2 to 65,536"),
+        ("max_bins", 32.0, "an integer"),
+        ("max_interaction_bins", 1025, "from 2 to 1,024"),
+        ("outer_bags", 0, "from 1 to 1,000"),
+        ("outer_bags", True, "an integer"),
+        ("validation_size", 1, "at least 0 and below 1"),
+        ("max_rounds", -1, "0 or more"),
+        ("early_stopping_rounds", 2.5, "an integer"),
+        ("min_samples_leaf", 0, "1 or more"),
+        ("n_jobs", 0, "-1 for every core"),
+        ("random_state", "42", "RandomState"),
+        ("random_state", -1, "0 or more"),
+        ("progress", "yes", "None, True, False"),
+        ("objective", "poisson", "'poisson_deviance'"),
+        ("interactions", -1, "'3x'"),
+        ("interactions", 0.5, "'3x'"),
+        ("interactions", "many", "'3x'"),
+        ("interactions", [(0, 0)], "two different features"),
+        ("interactions", [("age", 0)], "two different features"),
+        ("interactions", [(0, 1, 2)], "two different features"),
+        ("interactions", ("bc", "cd"), "two different features"),
+        ("interactions", [(0, 4)], "from 0 to 3"),
+        ("interactions", [("Age", "b")], "unknown feature 'Age'.*Did you mean 'age'"),
+        ("exclude", "age", "a list"),
+        ("exclude", ["z"], "unknown feature 'z'.*'age', 'b'"),
+        ("exclude", [-1], "unknown feature -1"),
+        ("exclude", list(X), "every feature"),
+        ("feature_types", ["continuous"], "each of the 4 features"),
+        ("feature_types", {"z": "nominal"}, "unknown feature 'z'"),
+        ("feature_types", {"d": "ordinal"}, "levels in order"),
+        ("feature_types", {"d": {"p", "q"}}, "levels in order"),
+        ("feature_types", {"d": ["p"]}, "does not list"),
+        ("monotone_constraints", [1], "each of the 4 features"),
+        ("monotone_constraints", {"b": 2}, "-1, 0, 1"),
+        ("monotone_constraints", {"d": 1}, "'d', whose categories have no order"),
+    ],
+)
+def test_bad_parameters_are_refused_by_fit_with_what_is_allowed(name, value, allowed):
+    model = GA2MRegressor(**{name: value})
+    with pytest.raises(ValueError, match=f"{name}.*{allowed}"):
+        model.fit(X, y)
+
+
+def test_parameters_that_contradict_each_other_are_refused():
+    for exclude in ["b"], [("b", "age")]:
+        with pytest.raises(ValueError, match=r"\('age', 'b'\), which exclude rules out"):
+            GA2MRegressor(interactions=[(0, 1)], exclude=exclude).fit(X, y)
+    with pytest.raises(ValueError, match="monotone_constraints cannot hold for 3 classes"):
+        GA2MClassifier(monotone_constraints={"b": 1}).fit(X, np.arange(200) % 3)
+
+
+@pytest.mark.parametrize(
+    ("interactions", "expected"),
+    [
+        (np.int64(2), 2),
+        (10**9, 6),
+        ("1x", 4),
+        ("0.3x", 2),
+        ([("b", "age"), [0, 1], ("d", 2)], ((0, 1), (2, 3))),
+        (np.array([[3, 1]]), ((1, 3),)),
+        ([], ()),
+    ],
+)
+def test_the_forms_of_interactions(interactions, expected):
+    parameters = GA2MRegressor(interactions=interactions).get_params()
+    assert read_settings(parameters, list(X)).interactions == expected
+
+
+def test_the_classifier_and_the_regressor_share_their_defaults():
+    assert GA2MRegressor().get_params() == GA2MClassifier().get_params() | {"objective": "rmse"}
+
+
+@pytest.mark.parametrize(
+    ("progress", "terminal", "shown"),
+    [(None, True, True), (None, False, False), (True, False, True), (False, True, False)],
+)
+def test_by_default_only_a_terminal_gets_a_progress_bar(monkeypatch, progress, terminal, shown):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
+    assert read_settings(GA2MRegressor(progress=progress).get_params(), "ab").progress is shown
+
+
+def wide(columns, rows=4):
+    return np.random.default_rng(0).normal(size=(rows, columns)), np.arange(rows) % 100
+
+
+@pytest.mark.parametrize(
+    ("model", "shape", "cause"),
+    [
+        (GA2MRegressor(), (2001, 4), "the limit is"),
+        (GA2MRegressor(interactions=5), (2001, 4), "2,001,000 pairs to rank"),
+        (GA2MRegressor(interactions=10_001), (200, 4), "10,001 pairs; the limit is 10,000"),
+        (GA2MClassifier(outer_bags=1000), (1, 5000), "rows × class scores × outer_bags"),
+        (GA2MClassifier(interactions=190, max_interaction_bins=1024), (20, 1000), "table cells"),
+    ],
+)
+def test_past_a_limit_the_refusal_comes_before_the_memory_is_taken(model, shape, cause):
+    data = wide(*shape)
+    tracemalloc.start()
+    try:
+        with pytest.raises(ValueError, match=cause):
+            model.fit(*data)
+        assert tracemalloc.get_traced_memory()[1] < 20e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_the_limits_on_classes_categories_and_candidates(monkeypatch):
+    with pytest.raises(ValueError, match="200 classes; the limit is 100.*GA2MRegressor"):
+        GA2MClassifier().fit(X, np.arange(200))
+    with pytest.raises(ValueError, match="2,001,000 pairs to rank"):
+        measure_interactions(*wide(2001))
+    monkeypatch.setattr(_limits, "MAX_CATEGORIES", 199)
+    with pytest.raises(ValueError, match="'b' has 200 categories; the limit is 199"):
+        GA2MRegressor(feature_types={"b": "nominal"}).fit(X, y)
+
+
+def test_every_kind_of_random_state_works():
+    def predictions(random_state):
+        return GA2MRegressor(**QUICK, random_state=random_state).fit(X, y).predict(X)
+
+    assert_array_equal(predictions(1), predictions(np.int64(1)))
+    assert_array_equal(*(predictions(np.random.RandomState(1)) for _ in range(2)))
+    assert (predictions(1) != predictions(2)).any()
+    assert (predictions(None) != predictions(None)).any()
+
+
+def test_no_state_survives_a_fit():
+    model = GA2MClassifier(**QUICK, interactions=[(1, 0)], feature_types={0: "continuous"})
+    parameters = copy.deepcopy(model.get_params())
+    assert_array_equal(model.fit(X, y > 0).eval_terms(X), model.fit(X, y > 0).eval_terms(X))
+    model.fit(X[["b", "c"]].set_axis(["u", "v"], axis=1), X["d"])
+    assert model.term_names_ == ["u", "v", "u & v"]
+    assert model.classes_.tolist() == ["p", "q"]
+    assert model.get_params() == parameters
+    assert not hasattr(model.fit(X.to_numpy(), y > 0), "feature_names_in_")
+
+
+@pytest.mark.parametrize("estimator", [GA2MRegressor, GA2MClassifier])
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda model: model.predict(X),
+        lambda model: model.eval_terms(X),
+        lambda model: model.explain_global(),
+        lambda model: model.explain_local(X),
+        lambda model: model.term_importances(),
+        lambda model: model.term_names_,
+        lambda model: model.purified(),
+        lambda model: model.save("never_written.json"),
+    ],
+)
+def test_use_before_fit(estimator, use):
+    with pytest.raises(NotFittedError):
+        use(estimator())
+
+
+@pytest.mark.parametrize("fault", [KeyboardInterrupt, MemoryError])
+def test_an_interrupted_fit_changes_nothing(monkeypatch, fault):
+    def fail(*arguments):
+        raise fault
+
+    new, used = GA2MClassifier(**QUICK), GA2MClassifier(**QUICK).fit(X, y > 0)
+    before = used.predict_proba(X)
+    with monkeypatch.context() as patch:
+        patch.setattr(engine, "rank_by_fast", fail)  # after the main effects are boosted
+        for model in new, used:
+            with pytest.raises(fault):
+                model.fit(X[["b", "c"]], X["d"])
+    assert vars(new) == vars(GA2MClassifier(**QUICK))
+    assert used.classes_.tolist() == [False, True]
+    assert_array_equal(used.predict_proba(X), before)
+    assert_array_equal(new.fit(X, y > 0).predict_proba(X), before)
+
+
+SCRIPT = """
+import _thread, threading
+import numpy as np
+from ga2m_ref import GA2MRegressor
+
+rng = np.random.default_rng(0)
+X, y = rng.choice(list("abcdefg"), (300, 3)), rng.normal(size=300)
+model = GA2MRegressor(max_rounds=10**8, early_stopping_rounds=0)
+try:
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    model.fit(X, y)
+except KeyboardInterrupt:
+    print("stopped", hasattr(model, "model_"))
+model.set_params(max_rounds=5).fit(X, y + 5 * (X[:, 0] < X[:, 1]))
+print(model.term_names_, [scores.tolist() for scores in model.term_scores_])
+"""
+
+
+def test_ctrl_c_stops_a_fit_and_the_next_is_the_same_under_any_hash_seed():
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", SCRIPT], env=os.environ | {"PYTHONHASHSEED": seed}, timeout=300
+        )
+        for seed in "12"
+    )
+    assert first.startswith(b"stopped False") and b" & " in first
+    assert first == second

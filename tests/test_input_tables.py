@@ -1,0 +1,478 @@
+"""Tables as users bring them give the model of a clean table, or a message with the cause."""
+
+import datetime
+import warnings
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+
+from ga2m_ref import DataWarning, GA2MClassifier, GA2MRegressor, load
+
+# A warning that no test expects, ours or NumPy's, is a failure.
+pytestmark = pytest.mark.filterwarnings("error")
+
+N = 120
+CITIES = ["Kyoto", "Osaka", "Tokyo"]
+
+
+def fit(X, y, **parameters):
+    return GA2MRegressor(**{"outer_bags": 2, "max_rounds": 8, **parameters}).fit(X, y)
+
+
+def table():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"size": rng.integers(0, 40, N) / 4, "city": rng.choice(CITIES, N)})
+    return X, X["size"] * np.where(X["city"] == "Tokyo", 2, 1) + rng.normal(size=N)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return fit(*table(), interactions=[("size", "city")])
+
+
+def feature_of(values, **parameters):
+    """How a column was read."""
+    X = pd.DataFrame({"a": values})
+    return fit(X, np.arange(len(X)), max_rounds=0, **parameters).model_.features[0]
+
+
+def assert_same_model(first, second):
+    assert first.term_names_ == second.term_names_
+    assert first.intercept_ == second.intercept_
+    for a, b in zip(first.term_scores_, second.term_scores_):
+        assert_array_equal(a, b)
+
+
+def only_warning(call, *arguments):
+    with pytest.warns(DataWarning) as caught:
+        result = call(*arguments)
+    assert len(caught) == 1
+    assert caught[0].filename == __file__
+    return result, str(caught[0].message)
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.Series([1.0, 2.0, np.nan]),
+        pd.Series([1, 2, None], dtype="Int64"),
+        pd.Series([1, 2, None], dtype="Float64"),
+        pd.Series([1, 2, None], dtype="double[pyarrow]"),
+        pd.Series([True, False, None], dtype="boolean"),
+        pd.Series([True, False, None], dtype="bool[pyarrow]"),
+        pd.Series(["a", "b", None], dtype="string"),
+        pd.Series(["a", "b", None], dtype="category"),
+        pd.Series(["a", "b", None], dtype=pd.ArrowDtype(pa.string())),
+        pd.Series(["a", "b", None, "a", "b", np.nan, "a", "b", pd.NA], dtype=object),
+        pd.Series([1, 2.0, None, 1, 2, np.nan, 1, 2, pd.NA], dtype=object),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_missing_values_share_one_bin_with_its_own_score(column):
+    X = pd.concat([column] * (180 // len(column)), ignore_index=True).to_frame("a")
+    y = 10.0 * X["a"].isna()
+    model = fit(X, y, max_rounds=60)
+    assert_allclose(model.predict(X), y, atol=0.5)
+    listed = model.explain_global().to_frame("a").set_index("bin")
+    assert len(listed) == 3
+    assert listed.loc["(missing)", "weight"] == 60
+
+
+def test_missing_at_predict_only_contributes_zero_and_warns(model):
+    X = pd.DataFrame({"size": [np.nan, np.nan, 3], "city": ["Tokyo", "Osaka", None]})
+    parts, message = only_warning(model.eval_terms, X)
+    assert "'size' is missing (NaN) in 2 rows" in message
+    assert "'city' is missing (NaN) in 1 row" in message
+    assert_array_equal(parts != 0, [[0, 1, 0], [0, 1, 0], [1, 0, 0]])
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        lambda X: X.convert_dtypes(),
+        lambda X: X.convert_dtypes(dtype_backend="pyarrow"),
+        lambda X: X.astype(object),
+        lambda X: X.astype({"size": "float32", "rooms": "uint8", "city": "string[python]"}),
+        lambda X: X.astype({"city": pd.CategoricalDtype(["Tokyo", "unused", "Osaka", "Kyoto"])}),
+        lambda X: X.astype({"rooms": pd.SparseDtype(int, 0)}),
+        lambda X: X.astype(str),
+        lambda X: X.assign(size=X["size"].map(" {:.3e} ".format)),
+        lambda X: X.assign(size=X["size"].map(Decimal)),
+        lambda X: pa.Table.from_pandas(X.astype({"city": "category"})).to_pandas(
+            types_mapper=pd.ArrowDtype
+        ),
+        pa.Table.from_pandas,
+    ],
+    ids=[
+        "nullable",
+        "arrow",
+        "object",
+        "narrow",
+        "category",
+        "sparse column",
+        "text",
+        "padded text",
+        "decimal",
+        "arrow dictionary",
+        "arrow table",
+    ],
+)
+def test_the_dtype_does_not_change_the_model(convert):
+    X, y = table()
+    X = X.assign(rooms=np.arange(N) % 5, garden=np.arange(N) % 3 == 0)
+    X.loc[:9, ["size", "city"]] = np.nan
+    plain, other = fit(X, y, interactions=1), fit(convert(X), y, interactions=1)
+    assert_same_model(plain, other)
+    assert_array_equal(plain.predict(convert(X)), other.predict(X))
+
+
+@given(st.lists(st.floats(), min_size=1, max_size=8))
+def test_numbers_as_text_are_read_as_the_same_floats(numbers):
+    X = pd.DataFrame({"a": numbers})
+    model = fit(X.map(repr), np.zeros(len(X)), max_rounds=0)
+    assert_array_equal(model._matrix(X.map(repr)), X)
+
+
+def test_a_list_of_rows_keeps_numbers_and_gaps_beside_text():
+    X, y = table()
+    X.loc[:9, ["size", "city"]] = np.nan
+    rows = X.to_numpy().tolist()
+    assert_array_equal(fit(rows, y.tolist()).predict(rows), fit(X, y).predict(X))
+
+
+def test_masked_cells_are_missing():
+    x = np.arange(N, dtype=float)[:, None]
+    masked = np.ma.masked_less(x, 30)
+    assert_same_model(fit(masked, x[:, 0]), fit(masked.filled(np.nan), x[:, 0]))
+    with pytest.raises(ValueError, match="y is missing .* in 30 rows"):
+        fit(x, masked[:, 0])
+
+
+def test_bool_has_two_levels_which_zero_and_one_also_reach():
+    X = pd.DataFrame({"a": [True, False] * 30})
+    model = fit(X, 3.0 * X["a"])
+    assert model.model_.features[0].levels == ("False", "True")
+    assert_array_equal(model.predict(X.to_numpy(float)), model.predict(X))
+
+
+def test_declared_order_is_kept():
+    order = ["small", "medium", "large"]
+    ordered = feature_of(pd.Categorical(["large", "small", "medium"], order, ordered=True))
+    listed = feature_of(["large", "small", "medium"], feature_types=[order])
+    assert ordered.kind == listed.kind == "ordinal"
+    assert ordered.levels == listed.levels == tuple(order)
+    assert feature_of(pd.cut([50, 1, 7], [0, 5, 10, 100])).levels == (
+        "(0, 5]",
+        "(5, 10]",
+        "(10, 100]",
+    )
+
+
+def test_infinity_goes_in_the_outermost_bin_and_is_not_missing():
+    X = pd.DataFrame({"x": np.repeat([-np.inf, 0, 1, np.inf, np.nan], 50)})
+    y = 1.0 * X["x"].isna()
+    model = fit(X, y, max_rounds=60)
+    assert_allclose(model.predict(X), y, atol=0.05)
+    low, zero, one, high, _ = model.predict(X[::50])
+    assert (low, high) == (zero, one)
+
+
+@pytest.mark.parametrize("estimator", [GA2MRegressor, GA2MClassifier])
+def test_constant_and_empty_columns_score_zero_and_join_no_pair(estimator):
+    X, y = table()
+    X = X.assign(one=1.0, word="same", flag=True, empty=np.nan, nothing=None)
+    model = estimator(interactions=100, outer_bags=2, max_rounds=8).fit(X, y > 6)
+    for scores in model.term_scores_[2:7]:
+        assert_array_equal(scores, 0)
+    assert set(model.term_features_[7:]) <= {(0, 1)}
+    assert model.pair_ranking_["pair"].tolist() == ["size & city"]
+
+    predicted, message = only_warning(model.predict, X.assign(empty="text at last"))
+    assert "'empty' was empty in training" in message
+    assert_array_equal(predicted, model.predict(X))
+
+
+def test_unseen_categories_contribute_zero_and_near_matches_are_named(model):
+    X = pd.DataFrame({"size": 3.0, "city": ["tokyo", "Tokyo ", "Nara", "Nara", "Tokyo"]})
+    parts, message = only_warning(model.eval_terms, X)
+    assert_array_equal(parts[:4, 1:], 0)
+    assert parts[4, 1:].all()
+    assert "'city'" in message and "4 rows ('tokyo', 'Tokyo ', 'Nara')" in message
+    assert "Is 'tokyo' meant to be 'Tokyo'? Is 'Tokyo ' meant to be 'Tokyo'?" in message
+
+
+def test_spellings_of_one_category_in_training_are_kept_apart_with_a_warning():
+    with pytest.warns(DataWarning, match="'a'.*'Tokyo' and 'Tokyo '"):
+        assert feature_of(["Tokyo", "Tokyo ", "Osaka"]).levels == ("Osaka", "Tokyo", "Tokyo ")
+
+
+def test_columns_are_matched_by_name(model):
+    X, _ = table()
+    assert_array_equal(model.predict(X[["city", "size"]]), model.predict(X))
+    predicted, message = only_warning(model.predict, X.assign(note=[[1]] * N)[["note", *X]])
+    assert "1 extra column" in message and "'note'" in message
+    assert_array_equal(predicted, model.predict(X))
+
+
+def test_renamed_or_absent_columns_are_refused(model):
+    X, _ = table()
+    with pytest.raises(ValueError, match="lacks 1 column.*'size'.*instead: 'Size'"):
+        model.predict(X.rename(columns={"size": "Size"}))
+    with pytest.raises(ValueError, match="lacks 1 column.*'city'"):
+        model.predict(X[["size"]])
+    with pytest.raises(ValueError, match="lacks 2 columns"):
+        model.predict(pd.DataFrame(X.to_numpy()))
+
+
+def test_arrays_are_matched_by_position(model):
+    X, y = table()
+    assert_array_equal(model.predict(X.to_numpy()), model.predict(X))
+    with pytest.raises(ValueError, match="has 1 features.*expecting 2.*'size', 'city'"):
+        model.predict(X.to_numpy()[:, :1])
+    assert "by position" in only_warning(fit(X.to_numpy(), y).predict, X)[1]
+
+
+@pytest.mark.parametrize("names", [["a", "a"], [1, "1"]])
+def test_duplicate_names_are_refused(model, names):
+    X, y = table()
+    with pytest.raises(ValueError, match="duplicate column names"):
+        fit(X.set_axis(names, axis=1), y)
+    with pytest.raises(ValueError, match="duplicate column names: 'size', 'city'"):
+        model.predict(pd.concat([X, X], axis=1))
+
+
+@pytest.mark.parametrize("names", [[1, 0], [2020, 2021], ["面積", "都市"], ["size", 0]])
+def test_integer_and_japanese_names_work_everywhere(names, tmp_path):
+    X, y = table()
+    size, city = names
+    X = X.replace({"Tokyo": "東京"}).set_axis(names, axis=1)
+    fit(
+        X,
+        y,
+        interactions=[(city, size)],
+        feature_types={city: "nominal"},
+        monotone_constraints={size: 1},
+    ).save(tmp_path / "model.json")
+    model = load(tmp_path / "model.json")
+    assert [feature.name for feature in model.model_.features] == names
+    assert model.term_names_ == [f"{size}", f"{city}", f"{size} & {city}"]
+    assert model.get_params()["feature_types"] == {city: "nominal"}
+    assert_array_equal(model.predict(X[[city, size]]), model.predict(X))
+    assert "東京" in model.explain_local(X).to_frame()["value"].tolist()
+    assert fit(X, y, exclude=[size]).term_names_ == [f"{city}"]
+
+
+def test_positions_are_refused_where_they_could_be_labels():
+    X, y = table()
+    with pytest.raises(ValueError, match="unknown feature 0"):
+        fit(X.set_axis([1, 2], axis=1), y, exclude=[0])
+
+
+def test_codes_with_leading_zeros_are_categories():
+    assert feature_of(["001", "01", "1"]).levels == ("001", "01", "1")
+    assert feature_of(["0", "0.5", "10"]).kind == "continuous"
+    assert feature_of(["01", "02"], feature_types=["continuous"]).cuts.tolist() == [1.5]
+
+
+def test_codes_that_lost_their_zeros_are_named():
+    model = fit(pd.DataFrame({"zip": ["0601", "0602"] * 9}), np.arange(18))
+    assert "'601' meant to be '0601'" in only_warning(model.predict, [[601]])[1]
+
+
+@pytest.mark.parametrize(
+    ("values", "quoted"),
+    [
+        (["1.5", "2", "?"], "'?'"),
+        ([1.5, 2, "?"], "'?'"),
+        (["?"] * 20 + ["1.5", "2"], "'?'"),
+        (["1"] * 20 + ["n/a", "-"], "'n/a', '-'"),
+        (["1", "2", ""], "''"),
+        (["3,5", "4,25", "7"], "'3,5'"),
+        (["1,200", "13,500"], "'1,200'"),
+        (["1 200", "13 500"], "'1 200'"),
+        (["$5", "$7.50"], "'$5'"),
+        (["5%", "7 %"], "'5%'"),
+        (["(5)", "7"], "'(5)'"),
+        (["−5", "7"], "'−5'"),
+        (["１２", "３"], "'１２'"),
+        ([f"{k} kg" for k in range(30)], "'0 kg'"),
+    ],
+)
+def test_numbers_with_stray_text_are_refused_unless_declared_categorical(values, quoted):
+    with pytest.raises(ValueError, match="Column 'a'.*Convert it.*categorical") as refusal:
+        feature_of(values)
+    assert quoted in str(refusal.value)
+    declared = feature_of(values, feature_types={"a": "nominal"})
+    assert len(declared.levels) == len(set(values))
+
+
+@pytest.mark.parametrize(
+    "values", [["18-25", "26-35"], ["1st", "2nd"], ["1_2", "1_3"], ["A", "B", "3"], ["S", "nan"]]
+)
+def test_labels_that_contain_digits_are_categories(values):
+    assert feature_of(values).levels == tuple(sorted(values))
+
+
+def test_text_at_predict_in_a_numeric_column_is_refused(model):
+    with pytest.raises(ValueError, match="Column 'size'.*1 row: 'abc'"):
+        model.predict(pd.DataFrame({"size": [1.5, "abc"], "city": "Tokyo"}))
+
+
+def test_an_id_column_warns():
+    X, y = table()
+    _, message = only_warning(fit, X.assign(key=[f"C{k}" for k in range(N)]), y)
+    assert "'key' has 120 different values" in message and "'C0'" in message
+    assert "drop it" in message
+
+
+DAYS = pd.Series(pd.date_range("2024-01-01", periods=3))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        DAYS,
+        DAYS.dt.tz_localize("UTC"),
+        DAYS.dt.date,
+        DAYS.dt.to_period("D"),
+        DAYS - DAYS[0],
+        DAYS.astype("category"),
+        DAYS.astype("timestamp[s][pyarrow]"),
+        DAYS.dt.date.astype("date32[pyarrow]"),
+        [datetime.time(9), datetime.time(10), None],
+        ["2024-01-31", "2024-02-01 09:30:00", None],
+        ["31/01/2024", "1/2/2024", "31.01.2024"],
+        ["2024年1月31日", "31-Jan-2024", "Jan 31, 2024"],
+    ],
+)
+def test_dates_and_durations_are_refused(model, values):
+    with pytest.raises((TypeError, ValueError), match="Column 'a' holds dates.*Derive numbers"):
+        feature_of(values)
+    with pytest.raises((TypeError, ValueError), match="Column 'size'"):
+        model.predict(pd.DataFrame({"size": values, "city": "Tokyo"}))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [[1], [2]],
+        [(1, 2), (3, 4)],
+        ["a", {"b": 1}],
+        [np.ones(2), np.ones(3)],
+        [1 + 2j, 3j],
+        ["a", 3j],
+        pd.Series([[1], [2]], dtype=pd.ArrowDtype(pa.list_(pa.int8()))),
+    ],
+)
+def test_lists_and_complex_numbers_are_refused(values):
+    with pytest.raises((TypeError, ValueError), match="olumn 'a' holds"):
+        feature_of(values)
+
+
+def test_an_excluded_column_may_hold_anything():
+    X, y = table()
+    untidy = X.assign(day=pd.Timestamp("2024-01-01"), key=[f"C{k}" for k in range(N)])
+    model = fit(untidy, y, exclude=["day", "key"], interactions=1)
+    assert_array_equal(model.predict(untidy), fit(X, y, interactions=1).predict(X))
+
+
+def test_a_sparse_matrix_is_refused():
+    with pytest.raises(TypeError, match=r"\.toarray\(\)"):
+        fit(sparse.csr_array(np.eye(4)), np.arange(4))
+
+
+@pytest.mark.parametrize(
+    ("X", "y", "shapes"),
+    [
+        (np.empty((0, 3)), [], r"\(0, 3\)"),
+        (pd.DataFrame({"a": []}), [], r"\(0, 1\)"),
+        (np.empty((3, 0)), [1, 2, 3], r"\(3, 0\)"),
+        (np.ones(4), np.ones(4), r"\(4,\).*Reshape"),
+        (pd.Series([1, 2]), [1, 2], r"\(2,\)"),
+        (np.ones((4, 2)), np.ones(3), r"\(4, 2\).*\(3,\)"),
+        (np.ones((4, 2)), np.ones((4, 2)), r"\(4, 2\).*one model per target"),
+    ],
+)
+def test_wrong_shapes_are_refused_with_the_shapes(X, y, shapes):
+    with pytest.raises(ValueError, match=shapes):
+        fit(X, y)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 5])
+def test_a_few_rows_give_a_finite_near_constant_model(rows):
+    X, y = (part[:rows] for part in table())
+    predicted = GA2MRegressor().fit(X, y).predict(X)
+    assert_allclose(predicted, y.mean(), atol=0.05 * np.ptp(y) + 1e-12)
+    if rows > 1:
+        classes = np.arange(rows) % 2
+        chances = GA2MClassifier().fit(X, classes).predict_proba(X)[:, 1]
+        assert_allclose(chances, classes.mean(), atol=0.05)
+
+
+def test_values_far_outside_take_the_edge_bins(model):
+    X = pd.DataFrame({"size": [-1e9, 1e9, -1e9, 1e9], "city": ["Tokyo", "Tokyo", "Nara", "Nara"]})
+    with pytest.warns(DataWarning):
+        far, edge = model.predict(X), model.predict(X.assign(size=[0, 9.75] * 2))
+    assert np.isfinite(far).all()
+    assert_array_equal(far, edge)
+
+
+def test_labels_line_up_with_scores():
+    X = pd.DataFrame({"x": ["b", "a"] * 50})
+    listed = fit(X, [10, 0] * 50, max_rounds=60).explain_global().to_frame("x")
+    assert listed["bin"].tolist() == ["a", "b"]
+    assert_allclose(listed["score"], [-5, 5], atol=0.2)
+
+
+def test_numeric_categories_need_not_start_at_zero():
+    X = pd.DataFrame({"x": pd.Categorical([2, 3, 10] * 30)})
+    model = fit(X, [0, 1, 2] * 30)
+    assert model.explain_global().to_frame("x")["bin"].tolist() == ["2", "3", "10"]
+    assert_array_equal(model.predict([[2.0], [3.0], [10.0]]), model.predict(X[:3]))
+
+
+def test_negative_and_large_codes_do_not_wrap_round():
+    model = fit(np.array([[0], [1], [2]] * 30), [0, 1, 5] * 30, feature_types=["nominal"])
+    parts, message = only_warning(model.eval_terms, [[-1], [300], [256]])
+    assert_array_equal(parts, 0)
+    assert "'-1', '300'" in message
+
+
+def test_a_row_predicts_the_same_alone_as_in_the_table(model):
+    X, _ = table()
+    alone = [model.predict(X[k : k + 1].astype({"city": "category"}))[0] for k in range(8)]
+    assert_array_equal(alone, model.predict(X)[:8])
+
+
+@given(st.lists(st.none() | st.text("aA é東<$", max_size=2), min_size=1, max_size=12))
+def test_rows_share_a_bin_exactly_when_they_share_their_text(cells):
+    X = pd.DataFrame({"a": pd.Series(["x", *cells], dtype=object)})
+    with warnings.catch_warnings(action="ignore", category=DataWarning):
+        model = fit(X, np.zeros(len(X)), max_rounds=0)
+    levels = model.model_.features[0].levels
+    assert [None if np.isnan(k) else levels[int(k)] for k in model._matrix(X)[1:, 0]] == cells
+
+
+def test_the_callers_data_are_left_alone():
+    X, y = table()
+    X = X.assign(text=X["size"].astype(str)).rename(columns={"size": np.int64(7)})
+    vectors = {
+        "sample_weight": np.arange(N) % 3.0,
+        "init_score": np.ones(N),
+        "groups": np.arange(N),
+    }
+    X_before, y_before = X.copy(), y.copy()
+    for vector in vectors.values():
+        vector.flags.writeable = False
+    model = GA2MRegressor(max_rounds=3).fit(X, y, **vectors)
+    model.predict(X, vectors["init_score"])
+    model.explain_local(X, y)
+    pd.testing.assert_frame_equal(X, X_before)
+    pd.testing.assert_series_equal(y, y_before)
