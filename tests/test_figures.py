@@ -131,11 +131,19 @@ def test_a_heavy_tail_leaves_room_for_the_bulk(california, column, max_bins):
     assert ax.get_xlabel() != "x"  # and the label owns up to it
 
 
-def test_the_histogram_shows_the_density_and_not_the_equal_bins():
-    x = np.random.default_rng(0).normal(size=20_000)
-    ax = draw(one_column_model(x), 0)
+@pytest.mark.parametrize(
+    ("x", "max_bins"),
+    [
+        (np.random.default_rng(0).normal(size=20_000), 256),
+        (np.append(np.linspace(0, 1, 1000), np.linspace(1, 4, 1000)), 4),
+        (np.repeat([1.0, 2, 3, 4], [5, 10, 20, 10]), 256),
+    ],
+)
+def test_the_histogram_shows_the_density_and_not_the_equal_bins(x, max_bins):
+    ax = draw(one_column_model(x, max_bins), 0)
     (outline,) = ax.findobj(lambda artist: artist.get_gid() == "density")
-    bars = outline.get_xy()[:160].reshape(-1, 4, 2)
+    corners = outline.get_xy()
+    bars = corners[: len(corners) // 4 * 4].reshape(-1, 4, 2)
     counts = np.histogram(x, np.append(bars[:, 0, 0], x.max()))[0]
     assert bars[:, 1, 1] / bars[:, 1, 1].max() == pytest.approx(counts / counts.max(), abs=0.04)
 

@@ -54,7 +54,10 @@ class Layout:
             # Equal-frequency bins all hold the same weight, so it is dealt again into equal widths.
             n = self.n_apart
             edges = self.to_place(np.append(low[n:], high[-1]))
-            even = edges if len(edges) <= 13 else np.linspace(edges[0], edges[-1], 41)
+            # Evenly spaced values, such as counts, keep their own bins; the end ones are half bins.
+            widths = np.diff(edges)
+            is_regular = np.allclose([*widths[1:-1], 2 * widths[-1]], 2 * widths[0])
+            even = edges if is_regular else np.linspace(edges[0], edges[-1], 41)
             dealt = np.diff(np.interp(even, edges, np.append(0, weights[n:].cumsum())))
             low = np.append(low[:n], self.to_value(even[:-1]))
             high = np.append(high[:n], self.to_value(even[1:]))
