@@ -2,7 +2,7 @@ title: GA2M, step by step
 author: the ga2m_ref authors
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [".*", _build, build, dist]
+exclude_patterns: [".*", "**/.*", _build, build, dist, handouts]
 
 execute:
   # The book shows the outputs stored in the notebooks. `make test` runs every cell and fails
@@ -18,6 +18,7 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
   config:
+    html_static_path: [book/_static]  # Jupyter Book links every style sheet that it finds there
     myst_heading_anchors: 3
     html_theme_options:
       navbar_persistent: []  # otherwise there are two search boxes

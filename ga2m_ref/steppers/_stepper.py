@@ -63,7 +63,7 @@ class Stepper:
             'style="max-width:700px;padding:8px;border:1px solid #ccc;background:#fff;color:#222;'
             'font-size:14px;text-align:left">'
             f"<div><b>{escape(self.title)}</b></div>{''.join(map(_control, self.sliders))}"
-            f'<div style="text-align:center">{images}</div>'
+            f'<div style="display:flex;flex-wrap:wrap;justify-content:center">{images}</div>'
             f'<div class="ga2m-caption" aria-live="polite" style="min-height:3em">'
             f"{escape(opening.caption)}</div></div>"
         )
@@ -89,7 +89,7 @@ def _image(pieces: Sequence[str], description: str) -> str:
     return (
         f'<img class="dark-light" src="data:image/svg+xml;base64,{svg}" draggable="false" '
         f'alt="{escape(description)}" width="{WIDTH}" height="{HEIGHT}" '
-        'style="max-width:100%;height:auto">'
+        f'style="flex:1 1 260px;min-width:0;max-width:{WIDTH}px;height:auto;margin:0;padding:0">'
     )
 
 
