@@ -33,7 +33,7 @@ def report(
     """r, R², MAE and RMSE, with and without the most influential rows, and two plots.
 
     A row's influence is how far r or R², whichever moves more, moves when that row alone is
-    left out. Dropping the worst rows flatters any model a little; look for a large move.
+    left out. Some move is normal; look for a large move.
     A large group of similar rows has no single influential member, and shows only in the plots.
 
     Args:
@@ -152,7 +152,7 @@ class Report:
             table[0, column].set_text_props(weight="bold")
             table[2, column].set_text_props(color=RED)
         ax.set_axis_off()
-        ax.set_title(self.name or "", loc="left", parse_math=False)
+        ax.set_title(self.name or "", loc="left", pad=10, parse_math=False)
 
     def _draw_scatter(self, ax: Axes) -> None:
         opacity = float(np.clip(25 / np.sqrt(len(self.y)), 0.05, 0.7))
@@ -162,6 +162,7 @@ class Report:
         low, high = min(*ax.get_xlim(), *ax.get_ylim()), max(*ax.get_xlim(), *ax.get_ylim())
         ax.plot([low, high], [low, high], "--", color=GREY, lw=1, label="perfect")
         ax.set(xlim=(low, high), ylim=(low, high))
+        ax.locator_params(nbins=4)
         unit = f" ({self.unit})" if self.unit else ""
         ax.set_xlabel(f"actual{unit}", parse_math=False)
         ax.set_ylabel(f"predicted{unit}", parse_math=False)

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from ga2m_ref import GA2MClassifier, GA2MRegressor
+from ga2m_ref.datasets import load_california_housing, load_penguins
 from ga2m_ref.model import AdditiveModel, Feature, Term
 from ga2m_ref.purify import purified
 
@@ -95,3 +97,29 @@ def test_the_original_is_left_alone(classes):
     assert np.shape(purified(model).intercept) == classes
     assert_array_equal(model.intercept, before.intercept)
     assert_array_equal(model.eval_terms(EVERY_INPUT), before.eval_terms(EVERY_INPUT))
+
+
+@pytest.mark.parametrize(
+    ("estimator", "load", "pair"),
+    [
+        (GA2MRegressor, load_california_housing, [6, 7]),  # a sparse map, with coarser pair bins
+        (GA2MClassifier, load_penguins, [0, 1]),  # three classes, categories and missing values
+    ],
+)
+def test_a_fitted_model_ends_up_pure(estimator, load, pair):
+    table = load()
+    X = table.data.iloc[:, pair]
+    fitted = estimator(interactions=[(0, 1)], outer_bags=2, max_rounds=30).fit(X, table.target)
+    pure = fitted.purified()
+
+    def largest_mean(term):
+        sums = [np.einsum(f"pq,pq...->{axis}...", term.weights, term.scores) for axis in "pq"]
+        return max(np.abs(total).max() for total in sums) / term.weights.sum()
+
+    assert largest_mean(pure.model_.terms[-1]) < 1e-13
+    assert largest_mean(fitted.model_.terms[-1]) > 1e-6
+    assert_allclose(
+        pure.eval_terms(X).sum(1) + pure.intercept_,
+        fitted.eval_terms(X).sum(1) + fitted.intercept_,
+        atol=1e-10,
+    )

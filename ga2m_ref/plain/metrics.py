@@ -72,7 +72,7 @@ def finite_column(values: ArrayLike, name: str) -> np.ndarray:
     try:
         if np.asarray(values).dtype.kind in "cmM":  # NumPy would cast these without an error
             raise TypeError("it holds dates, durations or complex numbers")
-        column = np.ma.asarray(values, dtype=float).filled(np.nan)
+        column: np.ndarray = np.ma.asarray(values, dtype=float).filled(np.nan)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must hold real numbers, none missing: {error}.") from None
     # A column of shape (N, 1) minus one of shape (N,) would broadcast to N × N.
