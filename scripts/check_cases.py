@@ -89,7 +89,7 @@ def all_steps() -> dict:
             case("the logit link",
                  X=[[0], [1], [2], [3], [4], [6]], y=[0, 1, 0, 1, 0, 1], link="logit"),
             case("the log link, with a count of zero",
-                 hint="log(0) is infinite, so do not start from g(y). Start from beta = 0.",
+                 hint="log(0) is infinite, so start between y and its mean, not from g(y).",
                  X=[[0], [1], [2], [3], [4]], y=[1, 0, 2, 2, 4], link="log"),
             case("two features",
                  X=[[0, 1], [1, 0], [2, 1], [3, 0], [0, 0], [1, 1], [2, 0], [3, 1]],

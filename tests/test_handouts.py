@@ -1,4 +1,6 @@
 import re
+import subprocess
+import sys
 from itertools import pairwise
 from pathlib import Path
 
@@ -62,6 +64,12 @@ def test_links_and_results_files_are_found_from_the_handouts(path, handouts):
     for target in links + files:
         found = ROOT / target[3:] if target.startswith("../") else handouts / target
         assert found.exists(), target
+
+
+def test_no_handout_uses_a_name_that_only_a_solution_defines(handouts):
+    undefined_names = ["check", "--isolated", "--no-cache", "--select", "F821", handouts]
+    run = subprocess.run([sys.executable, "-m", "ruff", *undefined_names], capture_output=True)
+    assert run.returncode == 0, run.stdout.decode()
 
 
 def test_a_students_work_is_not_overwritten(tmp_path, capsys):
