@@ -25,17 +25,20 @@ class Axis:
     def size(self) -> int:
         return int(self.place.max()) + 1
 
-    def merged(self, w: np.ndarray, max_bins: int, key: np.ndarray | None = None) -> "Axis":
+    def merged(self, w: np.ndarray, max_bins: int) -> "Axis":
         """At most max_bins bins of about equal weight, and the missing bin.
 
-        A tree can only cut an ordered axis, so categories are first sorted by their key.
+        A tree can only cut an ordered axis, so categories line up from the most common down, and
+        it is the rare ones that merge. Lining them up by their scores would leak the held-out
+        rows' targets into the order, and pairs of pure noise would then seem to help.
         """
-        first = int(self.has_missing)
+        first, weights = int(self.has_missing), np.bincount(self.codes, w)
         order = np.arange(first, self.size)
-        if not self.is_ordered and key is not None:
-            order = order[key[order].argsort(kind="stable")]
+        if not self.is_ordered:
+            # Rounded, so that the unit of the weights cannot break a tie.
+            order = order[np.argsort(-weights[order].round(6), kind="stable")]
         group = np.zeros(self.size, dtype=np.int32)
-        group[order] = first + equal_weight_groups(np.bincount(self.codes, w)[order], max_bins)
+        group[order] = first + equal_weight_groups(weights[order], max_bins)
         return replace(self, codes=group[self.codes], place=group[self.place], is_ordered=True)
 
 

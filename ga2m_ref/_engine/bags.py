@@ -1,6 +1,11 @@
-"""Which rows each bag holds out, and which bags are boosted together."""
+"""Which rows each bag holds out, and boosting the bags in teams."""
 
 import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from tqdm import tqdm
+
+from ga2m_ref._engine.boosting import Stage, Task, boost
+from ga2m_ref._engine.settings import Settings
 
 _LARGE_TABLE = 100_000
 
@@ -10,8 +15,8 @@ def hold_out(
 ) -> np.ndarray:
     """(rows, bags): True where a bag validates on a row instead of training on it.
 
-    The rows of each class (or whole groups) are spread evenly round a circle, and each bag
-    holds out another arc of it. The only row of a class is never held out.
+    The rows of each class (or whole groups) are shuffled round a circle, and each bag holds out
+    another arc of it. No bag holds out all the rows of a class.
     """
     if groups is None:
         unit_of_row, stratum_of_unit = np.arange(len(strata)), strata
@@ -24,11 +29,13 @@ def hold_out(
         arc = min(int(np.ceil(share * len(units))), len(units) - 1)
         for bag in range(bags):
             held[np.roll(units, -(bag * len(units) // bags))[:arc], bag] = True
-    alone = np.bincount(strata)[strata] == 1
-    return held[unit_of_row] & ~alone[:, None]
+    for stratum in np.unique(strata):  # a class may still lie wholly in held-out groups
+        units = unit_of_row[strata == stratum]
+        held[units[0], held[units].all(axis=0)] = False
+    return held[unit_of_row]
 
 
-def bag_teams(rows: int, bags: int) -> list[slice]:
+def teams(rows: int, bags: int) -> list[slice]:
     """Bags that share their arrays, their term order and their stopping point.
 
     A team is the unit of parallel work. Teams depend on the table alone, so that n_jobs decides
@@ -37,3 +44,31 @@ def bag_teams(rows: int, bags: int) -> list[slice]:
     """
     size = 4 if rows >= _LARGE_TABLE else 8
     return [slice(first, min(first + size, bags)) for first in range(0, bags, size)]
+
+
+def boost_in_teams(title: str, task: Task, settings: Settings, rng: np.random.Generator) -> Stage:
+    """Boost each team wherever joblib puts it, and join their results."""
+    if not task.terms:
+        return Stage([], task.score, [], 0)
+    slices = teams(*task.held_out.shape)
+    n_jobs = settings.n_jobs if len(slices) > 1 else 1
+    is_local = effective_n_jobs(n_jobs) == 1  # another process cannot move our bar
+    unit = " rounds" if is_local else " teams"
+    stages = []
+    with tqdm(desc=title, unit=unit, delay=3, leave=False, disable=not settings.progress) as bar:
+        jobs = [
+            delayed(boost)(task.for_bags(bags), settings, seed, bar.update if is_local else None)
+            for bags, seed in zip(slices, rng.spawn(len(slices)))
+        ]
+        for stage in Parallel(n_jobs, return_as="generator")(jobs):
+            stages.append(stage)
+            bar.update(0 if is_local else 1)
+    # A team that has stopped stays at its last value.
+    rounds = max(len(stage.curve) for stage in stages)
+    curves = [s.curve + s.curve[-1:] * (rounds - len(s.curve)) for s in stages if s.curve]
+    return Stage(
+        [np.concatenate(tables, axis=-1) for tables in zip(*(stage.tables for stage in stages))],
+        np.concatenate([stage.score for stage in stages], axis=-1),
+        np.mean(curves, axis=0).tolist() if curves else [],
+        sum(stage.visits for stage in stages),
+    )

@@ -1,11 +1,11 @@
 """One stage of boosting for one team of bags: the order of the visits, the rate, and when to stop.
 
 A visit is one pass over the rows: sum the residuals into a term's cells, take a step on that
-histogram, and subtract the step from the residuals. Its plain twin is plain.boosting.boost.
+histogram, and subtract the step from the residuals. The plain twin is plain.boosting.boost.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,10 +13,34 @@ from ga2m_ref._engine.axes import Axis
 from ga2m_ref._engine.histograms import Cells
 from ga2m_ref._engine.losses import Problem
 from ga2m_ref._engine.monotone import make_monotone
+from ga2m_ref._engine.pair_steps import PairLearner
 from ga2m_ref._engine.settings import Settings
-from ga2m_ref._engine.steps import CategoryLearner, PairLearner, Rules, StumpLearner
+from ga2m_ref._engine.steps import CategoryLearner, Rules, StumpLearner
 
-T = dict(first=0.03, grow=1.3, tol=1e-3, psmooth=20, after=4, pfirst=0.03, pgreedy=3, cdamp=0.25, pdamp=1, over=0)
+Learner = CategoryLearner | StumpLearner | PairLearner
+
+_FIRST_RATE, _GROWTH = 0.03, 1.2  # the warm-up
+_PROGRESS = 2e-3  # per unit of learning rate: a round that gains a smaller share is stale
+_NEGLIGIBLE = 1e-6  # of the first deviance; without it, noiseless data would never stop
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a stage is given."""
+
+    terms: Sequence[Sequence[Axis]]
+    allowances: Sequence[np.ndarray]  # for each term; see `monotone`
+    problem: Problem
+    score: np.ndarray  # (rows, outputs, bags), before this stage
+    held_out: np.ndarray  # (rows, bags)
+
+    def for_bags(self, bags: slice) -> "Task":
+        return replace(
+            self,
+            allowances=[allowance[..., bags] for allowance in self.allowances],
+            score=self.score[..., bags],
+            held_out=self.held_out[:, bags],
+        )
 
 
 @dataclass(frozen=True)
@@ -29,58 +53,122 @@ class Stage:
     visits: int
 
 
-class Booster:
-    """The tables, scores and residuals of a team of bags."""
+def boost(
+    task: Task, settings: Settings, rng: np.random.Generator, tick: Callable | None = None
+) -> Stage:
+    """Boost until validation stops improving, and return the best round."""
+    booster, quick = Booster(task, settings, rng), settings.accelerations
+    validates = bool(task.held_out.any())
+    patience = settings.early_stopping_rounds if validates else 0
+    curve = [booster.validation_deviance()] if validates else []
+    kept, stale = booster.snapshot(), 0
+    top_rate = settings.learning_rate
+    rate = min(_FIRST_RATE, top_rate) if quick.warm_up else top_rate
+    smoothing_left = min(quick.smoothing_rounds, settings.max_rounds // 2)
+    for _ in range(settings.max_rounds):
+        booster.run_round(rate, smooth=smoothing_left > 0)
+        if tick:
+            tick()
+        if validates:
+            curve.append(booster.validation_deviance())
+        gain = min(curve[:-1]) - curve[-1] if patience else np.inf
+        if gain > 0:
+            kept = booster.snapshot()
+        if smoothing_left:
+            smoothing_left = smoothing_left - 1 if gain > 0 else 0
+            if quick.warm_up and not smoothing_left:
+                rate /= 2  # searched cuts go further than random ones
+                continue
+        elif patience:
+            enough = _PROGRESS * top_rate * curve[-1] + _NEGLIGIBLE * curve[0]
+            stale = 0 if gain > enough else stale + 1
+            if stale >= patience:
+                break
+        if not stale:
+            rate = min(rate * _GROWTH, top_rate)
+    return Stage(*kept, curve, booster.visits)
 
-    def __init__(
-        self,
-        terms: Sequence[Sequence[Axis]],
-        allowances: Sequence[np.ndarray],
-        problem: Problem,
-        score: np.ndarray,
-        held_out: np.ndarray,
-        settings: Settings,
-        rng: np.random.Generator,
-    ) -> None:
-        quick = settings.accelerations
-        rows, outputs, bags = score.shape
-        self.terms, self.loss, self.quick = terms, problem.loss, quick
-        self.allowances = [a.reshape(*a.shape[:-2], -1).astype(quick.dtype) for a in allowances]
-        self.y, self.score = problem.y.astype(quick.dtype), score.astype(quick.dtype, order="C")
-        self.trains = np.tile(~held_out, outputs).astype(quick.dtype)  # (rows, columns)
-        self.w = problem.w.astype(quick.dtype)[:, None]
-        self.held = np.nonzero(held_out)
+
+class Booster:
+    """The tables, scores and residuals of a team of bags. See `histograms` for the shapes."""
+
+    def __init__(self, task: Task, settings: Settings, rng: np.random.Generator) -> None:
+        self.terms, self.loss = task.terms, task.problem.loss
+        self.quick = quick = settings.accelerations
+        self.rules = Rules(
+            quick.damping * self.loss.row_curvature,
+            settings.min_samples_leaf,
+            quick.stumps_per_visit,
+            quick.root_candidates,
+            rng,
+        )
+        rows, outputs, _ = task.score.shape
+        self.y = task.problem.y.astype(quick.dtype)
+        self.w = task.problem.w.astype(quick.dtype)[:, None]
+        self.score = task.score.astype(quick.dtype, order="C")
+        self.held = np.nonzero(task.held_out)
+        self.trains = np.tile(~task.held_out, outputs).astype(quick.dtype)
         self.buffer = np.empty_like(self.trains)
+        self.allowances = [a.reshape(*a.shape[:-2], -1) for a in task.allowances]
+
         ones, pointers = np.ones(rows, quick.dtype), np.arange(rows + 1, dtype=np.int32)
-        self.cells = [Cells(axes, ones, pointers) for axes in terms]
+        self.cells = [Cells(axes, ones, pointers) for axes in task.terms]
         self.counts = [cells.histogram(self.trains) for cells in self.cells]
         self.tables = [np.zeros_like(counts) for counts in self.counts]
-        damping = quick.damping * (1 if self.loss.link in ("identity", "log") else T["cdamp"]) * (T["pdamp"] if len(terms[0]) == 2 else 1)
-        self.rules = Rules(
-            damping, settings.min_samples_leaf, quick.stumps_per_visit, quick.root_candidates, rng
-        )
-        self.learners: dict[int, CategoryLearner | StumpLearner | PairLearner] = {}
+        self.learners: dict[int, Learner] = {}
         self.visits = 0
         self._linearise()
 
-    def _linearise(self) -> None:
-        z, h = self.loss.working_residual(self.y, self.score)
-        self.z_start, self.z = z, z.reshape(self.trains.shape).copy()
-        self.h = h.reshape(self.trains.shape) * self.trains * self.w
-        if self.loss.link != "identity":  # squared loss always has the same curvature
-            self.learners.clear()
+    def run_round(self, rate: float, smooth: bool) -> None:
+        """Visit every term in turn, then again and again the one whose last visit gained most."""
+        gains = np.array([self.visit(k, rate, smooth) for k in range(len(self.terms))])
+        for _ in range(int(self.quick.greedy_ratio * len(self.terms))):
+            k = int(gains.argmax())
+            gains[k] = self.visit(k, rate, smooth)
+        self._settle()
 
-    def settle(self) -> None:
-        """Add the steps taken so far to the scores, and take the derivatives there afresh."""
-        self.score = self.score + (self.z_start - self.z.reshape(self.score.shape))
-        self._linearise()
+    def visit(self, k: int, rate: float, smooth: bool) -> float:
+        """Take one step on term k, and return how much that gained on the training rows."""
+        cells, table = self.cells[k], self.tables[k]
+        G = cells.histogram(np.multiply(self.z, self.h, out=self.buffer))
+        if any(axis.direction for axis in self.terms[k]):
+            # The best cut may point the wrong way for ever, so every other visit draws its cuts.
+            step = self._learner(k).step(G, rate, smooth or self.rules.rng.random() < 0.5)
+            step = make_monotone(table + step, self.terms[k], self.allowances[k]) - table
+        else:
+            step = self._learner(k).step(G, rate, smooth)
+        step = np.ascontiguousarray(step, dtype=table.dtype)
+        table += step
+        self.z -= cells.look_up(step, out=self.buffer)
+        self.visits += 1
+        if not self.quick.newton_step_per_round:
+            self._settle()
+        return float((G * step).sum())
 
     def validation_deviance(self) -> float:
         rows, bags = self.held
         deviance = self.loss.deviance(self.y[rows, :, 0], self.score[rows, :, bags]).sum(axis=1)
         return float(np.average(deviance.astype(float), weights=self.w[rows, 0]))
 
-    def _learner(self, k: int) -> CategoryLearner | StumpLearner | PairLearner:
+    def snapshot(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """The tables, with outputs and bags apart again, and the scores that they give."""
+        columns = self.score.shape[1:]
+        return [t.reshape(*t.shape[:-1], *columns).copy() for t in self.tables], self.score
+
+    def _settle(self) -> None:
+        """Add the steps taken so far to the scores, and take the derivatives there afresh."""
+        self.score = self.score + (self.z_start - self.z.reshape(self.score.shape))
+        self._linearise()
+
+    def _linearise(self) -> None:
+        """z is the residual left to fit, and h its weight: 0 where a bag holds the row out."""
+        self.z_start, h = self.loss.working_residual(self.y, self.score)
+        self.z = self.z_start.reshape(self.trains.shape).copy()
+        self.h = h.reshape(self.trains.shape) * self.trains * self.w
+        if self.loss.link != "identity":  # squared loss always has the same curvature
+            self.learners.clear()
+
+    def _learner(self, k: int) -> Learner:
         if k not in self.learners:
             axes, H, N = self.terms[k], self.cells[k].histogram(self.h), self.counts[k]
             if len(axes) == 2:
@@ -90,66 +178,3 @@ class Booster:
             else:
                 self.learners[k] = CategoryLearner(H, N, self.rules)
         return self.learners[k]
-
-    def visit(self, k: int, rate: float, smooth: bool) -> float:
-        """Take one step on term k, and return how much that gained on the training rows."""
-        cells, table = self.cells[k], self.tables[k]
-        G = cells.histogram(np.multiply(self.z, self.h, out=self.buffer))
-        step = self._learner(k).step(G, rate, smooth)
-        if any(axis.direction for axis in self.terms[k]):
-            step = make_monotone(table + step, self.terms[k], self.allowances[k]) - table
-        step = np.ascontiguousarray(step)
-        table += step
-        self.z -= cells.look_up(step, out=self.buffer)
-        self.visits += 1
-        if not self.quick.newton_step_per_round:
-            self.settle()
-        return float((G * step).sum())
-
-    def run_round(self, rate: float, smooth: bool) -> None:
-        """Visit every term in turn, then again and again the one whose last visit gained most."""
-        gains = np.array([self.visit(k, rate, smooth) for k in range(len(self.terms))])
-        for _ in range(0 if smooth else int(self.quick.greedy_ratio * len(self.terms))):
-            k = int(gains.argmax())
-            gains[k] = self.visit(k, rate, smooth)
-        self.settle()
-
-
-def boost(
-    terms: Sequence[Sequence[Axis]],
-    allowances: Sequence[np.ndarray],
-    problem: Problem,
-    score: np.ndarray,
-    held_out: np.ndarray,
-    settings: Settings,
-    rng: np.random.Generator,
-    tick: Callable[[], object] | None = None,
-) -> Stage:
-    """Boost until validation stops improving, and return the best round."""
-    booster = Booster(terms, allowances, problem, score, held_out, settings, rng)
-    quick, validates = settings.accelerations, bool(held_out.any())
-    stops_early = validates and settings.early_stopping_rounds > 0
-    curve = [booster.validation_deviance()] if validates else []
-    kept = [table.copy() for table in booster.tables], booster.score
-    rate = min(T["first"], settings.learning_rate) if quick.warm_up else settings.learning_rate
-    smoothing, stale = min(quick.smoothing_rounds, settings.max_rounds // 2), 0
-    for round_ in range(settings.max_rounds):
-        smooth = round_ < smoothing
-        booster.run_round(rate, smooth)
-        if tick:
-            tick()
-        best = min(curve, default=np.inf)
-        if validates:
-            curve.append(booster.validation_deviance())
-        if not stops_early or curve[-1] < best:
-            kept = [table.copy() for table in booster.tables], booster.score
-        improved = not stops_early or curve[-1] < best * (1 - T["tol"]) - 1e-6 * curve[0]
-        stale = 0 if smooth or improved else stale + 1
-        if stops_early and stale >= settings.early_stopping_rounds:
-            break
-        if smooth and (round_ + 1 == smoothing or stops_early and curve[-1] > best):
-            smoothing, rate = 0, rate / T["after"] if quick.warm_up else rate
-        elif not stale:
-            rate = min(settings.learning_rate, rate * T["grow"])
-    tables = [table.reshape(*table.shape[:-1], *score.shape[1:]) for table in kept[0]]
-    return Stage(tables, kept[1], curve, booster.visits)

@@ -21,6 +21,7 @@ class Loss:
     derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
     deviance: Callable[[np.ndarray, np.ndarray], np.ndarray]
     max_step: float  # the furthest that one Newton step may move a score
+    row_curvature: float = 1  # of a typical row at the start; it puts damping in units of rows
 
     def working_residual(self, y: np.ndarray, F: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """z and h such that, near F, the loss is h * (z - step)**2 / 2 plus a constant.
@@ -54,9 +55,9 @@ LOSSES = {
     "rmse": Loss(
         "identity", lambda y, F: (y - F, np.ones_like(F)), lambda y, F: (y - F) ** 2, np.inf
     ),
-    "log_loss": Loss("logit", _logistic, lambda y, F: np.logaddexp(0, F) - y * F, 8),
+    "log_loss": Loss("logit", _logistic, lambda y, F: np.logaddexp(0, F) - y * F, 8, 0.25),
     "multinomial": Loss(
-        "softmax", _multinomial, lambda y, F: y * (logsumexp(F, axis=1, keepdims=True) - F), 8
+        "softmax", _multinomial, lambda y, F: y * (logsumexp(F, axis=1, keepdims=True) - F), 8, 0.25
     ),
     "poisson_deviance": Loss(
         "log",

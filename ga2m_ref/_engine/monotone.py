@@ -4,6 +4,7 @@ A main effect must rise along its constrained axis. A pair may fall along it, bu
 its share of what the main effect rises there, so that their sum never falls.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +12,9 @@ import numpy as np
 from ga2m_ref._engine.axes import Axis
 
 
-def make_monotone(table: np.ndarray, axes: Sequence[Axis], allowance: np.ndarray) -> np.ndarray:
+def make_monotone(
+    table: np.ndarray, axes: Sequence[Axis], allowance: np.ndarray | float = 0
+) -> np.ndarray:
     """A nearby table for which table + allowance is monotone. Missing bins have no order.
 
     The mean of the running maximum from below and the running minimum from above is monotone,
@@ -29,8 +32,8 @@ def make_monotone(table: np.ndarray, axes: Sequence[Axis], allowance: np.ndarray
 def allowances(
     pairs: Sequence[tuple[int, int]], axes: Sequence[Axis], mains: dict[int, np.ndarray]
 ) -> list[np.ndarray]:
-    """For each pair, its equal share of each constrained main effect: (bins, bins, 1, bags)."""
-    uses = np.bincount(np.ravel(pairs), minlength=len(axes))
+    """For each pair, its equal share of each constrained main effect, shaped like its table."""
+    uses = Counter(i for pair in pairs for i in pair)
 
     def share(i: int) -> np.ndarray:
         return mains[i] / uses[i] if axes[i].direction else np.zeros_like(mains[i][:1])

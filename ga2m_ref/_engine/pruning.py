@@ -1,37 +1,52 @@
-"""Which of the boosted pairs earn their place on the validation rows."""
+"""Which of the boosted pairs earn their place on the validation rows.
+
+Evidence is a z-score: the gain in deviance over the held-out rows, divided by its standard error.
+"""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ga2m_ref._engine.axes import Axis
+from ga2m_ref._engine.boosting import Task
 from ga2m_ref._engine.histograms import flat_cells
-from ga2m_ref._engine.losses import Problem
 
-P = dict(gate=0.0, each=-1e9)
+_TO_KEEP_ANY = 2  # FAST and early stopping both saw these rows, so noise alone reaches about 1
+_TO_DROP_THE_REST = -1  # one bag judges a weak pair more harshly than the mean of all would
+_NEGLIGIBLE = 1e-4  # of the deviance without any term
 
 
-def helpful_pairs(
-    terms: Sequence[Sequence[Axis]],
-    tables: Sequence[np.ndarray],
-    problem: Problem,
-    score: np.ndarray,
-    held_out: np.ndarray,
-) -> list[int]:
-    """The positions of the pairs to keep. `score` is that of the main effects alone."""
-    rows, bags = np.nonzero(held_out)
-    y, w = problem.y[rows, :, 0], problem.w[rows]
+def helpful_pairs(task: Task, tables: Sequence[np.ndarray]) -> list[int]:
+    """The positions of the pairs to keep.
+
+    None, unless together they clearly beat the main effects alone. Otherwise they join in the
+    order of their own evidence, until those that remain would do harm.
+    """
+    rows, bags = np.nonzero(task.held_out)
+    problem, y = task.problem, task.problem.y[rows, :, 0]
 
     def part(k: int) -> np.ndarray:
-        return tables[k].reshape(-1, *score.shape[1:])[flat_cells(terms[k])[rows], :, bags]
+        flat = tables[k].reshape(-1, *task.score.shape[1:])
+        return flat[flat_cells(task.terms[k])[rows], :, bags]
 
-    def evidence(without: np.ndarray, with_: np.ndarray) -> float:
-        gain = w * (problem.loss.deviance(y, without) - problem.loss.deviance(y, with_)).sum(axis=1)
-        return float(gain.sum() / (np.sqrt((gain**2).sum()) + 1e-30))
+    def deviance(score: np.ndarray) -> np.ndarray:
+        return problem.w[rows] * problem.loss.deviance(y, score).sum(axis=1)
 
-    mains = score[rows, :, bags].astype(float)
-    full = mains + sum(part(k) for k in range(len(terms)))
-    P["z"] = evidence(mains, full), [evidence(full - part(k), full) for k in range(len(terms))]
-    if P["z"][0] <= P["gate"]:
+    score = task.score[rows, :, bags].astype(float)
+    full = score + sum(part(k) for k in range(len(tables)))
+    with_all = deviance(full)
+
+    def evidence_for_all_over(fewer: np.ndarray) -> float:
+        gain = np.bincount(rows, deviance(fewer) - with_all)  # a row held out twice counts once
+        return gain.sum() / (np.sqrt((gain**2).sum()) or 1)
+
+    floor = _NEGLIGIBLE * deviance(problem.start[rows, :, 0]).sum()
+    if evidence_for_all_over(score) <= _TO_KEEP_ANY or (deviance(score) - with_all).sum() <= floor:
         return []
-    return [k for k, z in enumerate(P["z"][1]) if z > P["each"]]
+    evidence = [evidence_for_all_over(full - part(k)) for k in range(len(tables))]
+    kept = []
+    for k in sorted(range(len(tables)), key=lambda k: -evidence[k]):
+        kept.append(k)
+        score += part(k)
+        if evidence_for_all_over(score) <= _TO_DROP_THE_REST:
+            break
+    return sorted(kept)

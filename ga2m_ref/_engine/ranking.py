@@ -21,12 +21,14 @@ def rank_by_fast(
     n_jobs: int | None,
 ) -> list[tuple[Pair, float]]:
     """The pairs and the drop in mean squared residual that each offers, strongest first."""
+    if not pairs:
+        return []
     z, h = problem.loss.working_residual(problem.y, score.mean(axis=2, keepdims=True, dtype=float))
     w = np.ascontiguousarray(h[..., 0].T * problem.w)  # (outputs, rows)
     t = w * z[..., 0].T
     codes, b = np.stack([axis.codes for axis in axes]), max(axis.size for axis in axes)
     size = max(1, _CELLS_PER_CHUNK // (b * b * len(t)))
-    chunks = Parallel(n_jobs)(
+    chunks = Parallel(n_jobs if len(pairs) > size else 1)(
         delayed(_strengths)(pairs[first : first + size], codes, b, t, w, damping)
         for first in range(0, len(pairs), size)
     )

@@ -1,4 +1,8 @@
-"""Everything that steers a fit. The estimators check these values; the engine trusts them."""
+"""Everything that steers a fit. The estimators check these values; the engine trusts them.
+
+The defaults were chosen on planted data and on splits of the shipped tables' training rows,
+never on the test rows that the benchmark reports.
+"""
 
 from dataclasses import dataclass, field
 
@@ -14,18 +18,29 @@ class Accelerations:
 
     dtype: str = "float32"  # half the memory traffic of float64
     stumps_per_visit: int = 8  # stumps boosted on one histogram, with no pass over the rows
-    smoothing_rounds: int = 20  # first rounds, whose cuts are random
-    greedy_ratio: float = 3  # extra visits in a round, per term, to the terms that gain most
-    root_candidates: int | None = 8  # root cuts that a pair's tree tries; None tries them all
+    smoothing_rounds: int = 12  # first rounds, whose cuts are random
+    greedy_ratio: float = 2  # extra visits in a round, per term, to the terms that gain most
+    root_candidates: int | None = 4  # root cuts that a pair's tree tries; None tries them all
     warm_up: bool = True  # start at a low rate, and raise it while validation improves
     newton_step_per_round: bool = True  # take the loss's derivatives once a round, not each visit
-    damping: float = 4  # added to each leaf's weight, in rows, so small leaves move less
+    damping: float = 6  # added to each leaf's weight, in rows, so that small leaves move less
     fast_bins: int | None = 16  # bins for ranking pairs; None uses the pair bins
     drop_pairs: bool = True  # leave out the pairs that do not help on validation rows
 
     @classmethod
     def off(cls) -> "Accelerations":
-        return cls("float64", 1, 0, 0, None, False, False, 0, None, False)
+        return cls(
+            dtype="float64",
+            stumps_per_visit=1,
+            smoothing_rounds=0,
+            greedy_ratio=0,
+            root_candidates=None,
+            warm_up=False,
+            newton_step_per_round=False,
+            damping=0,
+            fast_bins=None,
+            drop_pairs=False,
+        )
 
 
 @dataclass(frozen=True)
@@ -35,9 +50,9 @@ class Settings:
     interactions: int | tuple[Pair, ...] = 0  # at most this many by FAST, or exactly these
     exclude: frozenset[tuple[int, ...]] = frozenset()  # (i,) bars its pairs too
     monotone: tuple[int, ...] = ()  # -1, 0 or 1 for each feature; empty for none
-    max_interaction_bins: int = 64
+    max_interaction_bins: int | None = None  # None: see pair_bins
     outer_bags: int = 8
-    validation_size: float = 0.125  # 0 holds nothing out, and so runs max_rounds
+    validation_size: float = 0.15  # 0 holds nothing out, and so runs max_rounds
     learning_rate: float = 0.5  # in (0, 1]: the ceiling that the warm-up rises to
     max_rounds: int = 500  # for each stage
     early_stopping_rounds: int = 3  # 0 never stops early
@@ -46,3 +61,7 @@ class Settings:
     n_jobs: int | None = None
     progress: bool = False  # a bar, on a fit that lasts more than a few seconds
     accelerations: Accelerations = field(default_factory=Accelerations)
+
+    def pair_bins(self, rows: int) -> int:
+        """Bins on each axis of a pair. With about a row a cell or less, 64 only costs time."""
+        return self.max_interaction_bins or (64 if rows >= 5000 else 32)

@@ -1,11 +1,12 @@
-"""One boosting step on a term's histograms, for all bags at once.
+"""One boosting step on a main effect's histograms, for all bags at once.
 
-G, H and N are histograms of gradients, curvatures and row counts: (*table shape, columns).
+G, H and N are histograms of gradients, curvatures and row counts, each (bins, columns).
 A learner is built from H and N, which seldom change, and then asked for a step on each new G.
 
-A stump is written as the mean plus a contrast. With g the sum of the centred gradients below a
-cut, and h and H the weights below it and in all, the low leaf lies g / (h (H - h) / H) above
-the high one, and the loss falls by g times that. Without damping this is plain.boosting.stump.
+A stump is written as the mean plus a contrast. Let g be the sum of the centred gradients below a
+cut, h the weight below it, and s its share of all the weight. Then the low leaf lies
+g / (h (1 - s)) above the high one, and the loss falls by g times that. Without damping, this is
+plain.boosting.stump.
 """
 
 from dataclasses import dataclass
@@ -27,13 +28,14 @@ class Rules:
 
 
 class Cuts:
-    """Every cut along the last axis, given the running sums of H and N along it."""
+    """Every cut along the last axis, given the running sums h and n of H and N along it."""
 
     def __init__(self, h: np.ndarray, n: np.ndarray, rules: Rules) -> None:
-        self.h, self.total = h, h[..., -1:] + (rules.damping + _TINY)
-        self.share = h / self.total  # of the weight, below the cut
+        damping = rules.damping + _TINY
+        self.h, self.total = h, h[..., -1:] + damping
+        self.share = h / self.total
         allowed = (n >= rules.min_leaf) & (n[..., -1:] - n >= rules.min_leaf)
-        self.inverse = allowed / (np.abs(h - h * self.share) + (rules.damping + _TINY))
+        self.inverse = allowed / (h - h * self.share + damping)  # 0 bars a cut
 
     def centred(self, g: np.ndarray) -> np.ndarray:
         """The running sums of the gradients, once their mean is taken out."""
@@ -41,15 +43,16 @@ class Cuts:
 
 
 class CategoryLearner:
-    """Bins without an order: each is a leaf of its own."""
+    """Bins without an order: each is a leaf of its own.
+
+    That fits far more noise than a stump does, so the rate is halved and the damping tenfold.
+    """
 
     def __init__(self, H: np.ndarray, N: np.ndarray, rules: Rules) -> None:
         self.inverse = (N >= rules.min_leaf) / (H + (10 * rules.damping + _TINY))
-        self.stumps = rules.stumps
 
     def step(self, G: np.ndarray, rate: float, smooth: bool) -> np.ndarray:
-        # A leaf for every level fits far more than a stump does, so it goes more slowly.
-        return (1 - (1 - rate / 12) ** self.stumps) * G * self.inverse
+        return rate / 2 * G * self.inverse
 
 
 class StumpLearner:
@@ -59,89 +62,36 @@ class StumpLearner:
         self.first, self.rules = int(has_missing), rules
         self.missing = CategoryLearner(H[: self.first], N[: self.first], rules)
         self.cuts = Cuts(_running(H[self.first :]), _running(N[self.first :]), rules)
+        # Half of the random cuts go by the rows on either side. In a column that is mostly
+        # zeros, the cut next to zero matters most, and an even draw would seldom pick it.
+        rows = N[self.first :].sum(axis=1, dtype=float)
+        self.odds = (rows[:-1] + rows[1:] + 2 * rows.mean()).cumsum()
 
     def step(self, G: np.ndarray, rate: float, smooth: bool) -> np.ndarray:
-        cuts, rules = self.cuts, self.rules
-        if rules.stumps > 1:
-            rate = rate * 0.3
-        g = _running(G[self.first :])  # (columns, bins)
-        mean = (1 - (1 - rate) ** rules.stumps) * g[:, -1:] / cuts.total
+        cuts, stumps = self.cuts, self.rules.stumps
+        each = rate / stumps**0.5  # several shorter steps, which together go further than one
+        g = _running(G[self.first :])
+        mean = (1 - (1 - each) ** stumps) * g[:, -1:] / cuts.total
         g = cuts.centred(g)
         columns, bins = g.shape
-        row_starts = np.arange(columns) * bins
+        drawn = self._random_cuts(columns) if smooth and bins > 1 else None
+        starts = np.arange(columns) * bins  # starts + cut is a flat index
         drops = np.zeros_like(g)  # how far the sum of the stumps falls at each cut
-        for _ in range(rules.stumps):
-            if smooth:
-                cut = rules.rng.integers(max(bins - 1, 1), size=columns)
-            else:
-                cut = (g * g * cuts.inverse).argmax(axis=1)
-            at = row_starts + cut
-            drop = rate * g.take(at) * cuts.inverse.take(at)
+        for k in range(stumps):
+            at = starts + ((g * g * cuts.inverse).argmax(axis=1) if drawn is None else drawn[k])
+            drop = each * g.take(at) * cuts.inverse.take(at)
             drops.ravel()[at] += drop
             h = cuts.h.take(at)[:, None]
-            g -= drop[:, None] * (np.minimum(cuts.h, h) - cuts.share * h)
+            g -= drop[:, None] * (np.minimum(cuts.h, h) - cuts.share * h)  # what is left to fit
         level = mean - (drops * cuts.share).sum(axis=1, keepdims=True)
         values = level + drops[:, ::-1].cumsum(axis=1)[:, ::-1]
         return np.concatenate([self.missing.step(G[: self.first], rate, smooth), values.T])
 
-
-class PairLearner:
-    """Two axes: plain.pair_tree.three_cut_tree, with its sums taken from running sums."""
-
-    def __init__(self, H: np.ndarray, N: np.ndarray, rules: Rules) -> None:
-        self.rules = rules
-        self.h, self.n = H.cumsum(axis=0).cumsum(axis=1), N.cumsum(axis=0).cumsum(axis=1)
-
-    def step(self, G: np.ndarray, rate: float, smooth: bool) -> np.ndarray:
-        if self.rules.root_candidates is None and not smooth:
-            trees = [self._tree(G, axis, rate, smooth) for axis in (0, 1)]
-            gains = [(G * tree).sum(axis=(0, 1)) for tree in trees]
-            return np.where(gains[0] >= gains[1], *trees)
-        return self._tree(G, int(self.rules.rng.integers(2)), rate, smooth)
-
-    def _tree(self, G: np.ndarray, axis: int, rate: float, smooth: bool) -> np.ndarray:
-        """The best tree whose root cuts the given axis."""
-        rules = self.rules
-        G, h, n = (table.swapaxes(0, axis) for table in (G, self.h, self.n))
-        size, bins, columns = G.shape
-        roots = np.sort(rules.rng.permutation(size - 1)[: 1 if smooth else rules.root_candidates])
-        ends = np.append(roots, size - 1)
-        strips = np.stack([G[a + 1 : b + 1].sum(axis=0) for a, b in zip([-1, *roots], ends)])
-        g = _halves(strips.cumsum(axis=0)).cumsum(axis=-1)  # (2, roots, columns, bins)
-        n = _halves(n[ends])
-        cuts = Cuts(_halves(h[ends]), n, rules)
-        means = g[..., -1] / cuts.total[..., 0]  # (2, roots, columns)
-        totals = g[..., -1]
-        g = cuts.centred(g)
-        gains = g * g * cuts.inverse
-        if smooth:
-            second = rules.rng.integers(bins - 1, size=means.shape)
-        else:
-            second = gains.argmax(axis=-1)
-        at = np.arange(second.size).reshape(second.shape) * bins + second
-        allowed = (n[..., -1] >= rules.min_leaf).all(axis=0)  # (roots, columns)
-        best = ((gains.take(at) + means * totals).sum(axis=0) * allowed).argmax(axis=0)
-        chosen = (slice(None), best, np.arange(columns))
-        at, rates = at[chosen], rate * allowed[chosen[1:]].astype(G.dtype)
-        drop = rates * g.take(at) * cuts.inverse.take(at)  # (2, columns)
-        level = rates * means[chosen] - drop * cuts.share.take(at)
-        below = np.arange(bins)[:, None] <= second[chosen][:, None]
-        low, high = level[:, None] + drop[:, None] * below  # each (bins, columns)
-        tree = np.empty((size, bins, columns), G.dtype)
-        root = roots[best]
-        start = 0
-        for end in [*np.unique(root), size - 1]:
-            tree[start : end + 1] = np.where(root >= end, low, high)
-            start = end + 1
-        return tree.swapaxes(0, axis)
+    def _random_cuts(self, columns: int) -> np.ndarray:
+        draws = self.rules.rng.random((self.rules.stumps, columns))
+        return self.odds.searchsorted(draws * self.odds[-1])
 
 
 def _running(histogram: np.ndarray) -> np.ndarray:
-    """(bins, columns) to running sums (columns, bins): NumPy is quickest along the last axis."""
+    """Running sums as (columns, bins), because NumPy is quickest along the last axis."""
     return np.ascontiguousarray(histogram.T).cumsum(axis=1)
-
-
-def _halves(running: np.ndarray) -> np.ndarray:
-    """(roots + 1, bins, columns) to the sums below and above each root: (2, roots, columns, bins)."""
-    running = np.ascontiguousarray(running.swapaxes(1, 2))
-    return np.stack([running[:-1], running[-1] - running[:-1]])
