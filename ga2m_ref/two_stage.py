@@ -4,7 +4,7 @@ This is the version to read. It has numeric features only, no early stopping and
 `GA2MRegressor` and `GA2MClassifier` are the ones to use.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Literal
@@ -79,14 +79,27 @@ def fit_ga2m(
         features.append(replace(feature, pair_bins=_merge_bins(feature, x, w, max_pair_bins)))
     intercept = float(LINKS[link].g(np.average(y, weights=w)))
     model = AdditiveModel(tuple(features), (), intercept, link)
-    add = partial(_add_terms, X=X, y=y, w=w, rate=rate, bags=bags, rng=np.random.default_rng(seed))
+    rng = np.random.default_rng(seed)
+    add_terms = partial(_add_terms, X=X, y=y, w=w, rate=rate, bags=bags, rng=rng)
+    rank_by_fast = partial(_rank_by_fast, X=X, y=y, w=w, b=fast_bins)
+    return _two_stages(model, add_terms, rank_by_fast, n_pairs, rounds, pair_rounds)
 
+
+def _two_stages(
+    model: AdditiveModel,
+    add_terms: Callable[..., AdditiveModel],
+    rank_by_fast: Callable[[AdditiveModel], list[tuple[int, int]]],
+    K: int,
+    rounds: int,
+    pair_rounds: int,
+) -> AdditiveModel:
     # Stage 1: the best additive model.
-    model = add(model, [(i,) for i in range(len(features))], rounds=rounds)
-    # Stage 2: the best pairs for what it leaves over.
-    if n_pairs > 0:
-        pairs = _strongest_pairs(model, X, y, w, fast_bins)[:n_pairs]
-        model = add(model, pairs, rounds=pair_rounds)
+    main_effects = [(i,) for i in range(len(model.features))]
+    model = add_terms(model, main_effects, rounds=rounds)
+    # Stage 2: the best K pairs for what it leaves over.
+    if K > 0:
+        pairs = rank_by_fast(model)[:K]
+        model = add_terms(model, pairs, rounds=pair_rounds)
     return model.centred()
 
 
@@ -127,7 +140,7 @@ def _add_terms(
     return replace(model, terms=tuple(terms), intercept=model.intercept + float(shift))
 
 
-def _strongest_pairs(
+def _rank_by_fast(
     model: AdditiveModel, X: np.ndarray, y: np.ndarray, w: np.ndarray, b: int
 ) -> list[tuple[int, int]]:
     """All pairs, in the order in which FAST ranks them on the model's residuals."""
