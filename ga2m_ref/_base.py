@@ -131,7 +131,7 @@ class AdditiveEstimator(BaseEstimator):
     def _from_json(cls, saved: dict[str, Any]) -> Self:
         from_json = _serialize.value_from_json
         estimator = cls(**{name: from_json(value) for name, value in saved["parameters"].items()})
-        vars(estimator).update(
+        estimator.__dict__.update(
             {name: from_json(saved["attributes"][name]) for name in cls._saved_attributes},
             model_=_serialize.model_from_json(saved["model"]),
             _by_name=saved["by_name"],
@@ -141,7 +141,7 @@ class AdditiveEstimator(BaseEstimator):
 
     def _finish_fit(self, model: AdditiveModel, data: TrainingData, **attributes: Any) -> Self:
         """Take on the whole fitted state in one step, which Ctrl-C cannot split."""
-        vars(self).update(
+        self.__dict__.update(
             attributes, model_=model, _by_name=data.by_name, _target_name=data.target_name
         )
         return self

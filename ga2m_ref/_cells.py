@@ -137,6 +137,15 @@ def unit_of(text: str) -> str | None:
     return match[1] if match else None
 
 
+def how_to_convert(strays: list[str]) -> str:
+    """The likeliest cure for these texts in a column of numbers."""
+    if any("," in text and resembles_number(text) for text in strays):
+        return "pandas.read_csv takes decimal=',' or thousands=','"
+    if any(resembles_number(text) or unit_of(text) for text in strays):
+        return "leave only the digits 0-9, a point and a leading -, then call pandas.to_numeric"
+    return f"if it means missing, pandas.read_csv takes na_values=[{quote(strays[:1])}]"
+
+
 def is_code(text: str) -> bool:
     """Digits with a leading zero, such as a postcode, name something and measure nothing."""
     return _CODE.fullmatch(text.strip()) is not None

@@ -29,6 +29,11 @@ def learn_feature(
 ) -> tuple[Feature, np.ndarray]:
     """The feature that describes a training column, and the column as the model reads it."""
     name = column.name
+    if declared is None and name == "Unnamed: 0" and column.is_unique:
+        findings.append(
+            f"Column {name!r} ({quote(column)}) looks like row numbers that were saved with the "
+            "file. They give the answer away if the file was sorted: drop it."
+        )
     if declared is None and getattr(column.dtype, "ordered", False):
         declared = list(column.cat.categories)
     if declared in (None, "continuous") and _cells.has_number_dtype(column):
@@ -77,8 +82,8 @@ def _infer_type(column: pd.Series, cells: Cells, findings: list[str]) -> str | l
     if not isinstance(column.dtype, pd.CategoricalDtype):
         if cells.mostly([_cells.resembles_date(text) for text in labels]):
             raise ValueError(
-                f"Column {name!r} holds dates as text, such as {quote(labels, 1)}. "
-                f"{_cells.DATE_REMEDY} (pandas.to_datetime reads it), or declare it categorical "
+                f"Column {name!r} holds dates as text ({quote(labels, 2)}), which "
+                f"pandas.to_datetime can read. {_cells.DATE_REMEDY}, or declare it categorical "
                 f"with feature_types={{{name!r}: 'nominal'}}."
             )
         numeric = [_cells.resembles_number(text) for text in labels]
@@ -118,16 +123,10 @@ def _parse_numbers(name: object, cells: Cells, remedy_ending: str) -> np.ndarray
         if not (_cells.is_number(text) or text in _BOOLEAN)
     }
     if strays:
-        if any("," in text and _cells.resembles_number(text) for text in strays):
-            how = "pandas.read_csv takes decimal=',' or thousands=','"
-        elif any(_cells.resembles_number(text) or _cells.unit_of(text) for text in strays):
-            how = "strip any unit or symbol, then call pandas.to_numeric"
-        else:
-            how = f"if it means missing, pandas.read_csv takes na_values=[{quote(strays, 1)}]"
         raise ValueError(
             f"Column {name!r} should hold numbers, but has other text in "
-            f"{count(sum(strays.values()), 'row')}: {quote(strays)}. "
-            f"Convert it ({how.replace(', ...', '')}){remedy_ending}."
+            f"{count(sum(strays.values()), 'row')} ({quote(strays)}). "
+            f"Convert it ({_cells.how_to_convert([*strays])}){remedy_ending}."
         )
     return cells.spread([float(_BOOLEAN.get(text, text)) for text in cells.labels])
 

@@ -95,7 +95,7 @@ def _check_memory(settings: Settings, data: TrainingData, outputs: int) -> None:
             "Lower outer_bags, or fit a sample of the rows."
         )
     bins = np.array([feature.n_bins for feature in data.features])
-    sides = np.minimum(bins, (settings.max_interaction_bins or _limits.MAX_INTERACTION_BINS) + 2)
+    sides = np.minimum(bins, settings.pair_bins(len(data.X)) + 2)
     if isinstance(settings.interactions, int):
         # FAST may choose the k largest tables, which lie among the k + 1 longest sides.
         longest = np.sort(sides)[::-1][: settings.interactions + 1]

@@ -56,7 +56,8 @@ def finite_numbers(values: np.ndarray, name: str, text_remedy: str = "") -> np.n
         labels = [{"False": "0", "True": "1"}.get(text, text) for text in cells.labels]
         if strays := [text for text in labels if not _cells.is_number(text)]:
             raise ValueError(
-                f"{name} must hold numbers, but holds {quote(strays)}. Convert it{text_remedy}."
+                f"{name} must hold numbers, but holds other text ({quote(strays)}). "
+                f"Convert it ({_cells.how_to_convert(strays)}){text_remedy}."
             )
         values = cells.spread([float(text) for text in labels]).reshape(values.shape)
     numbers = values.astype(float)

@@ -81,7 +81,7 @@ class _GA2M(AdditiveEstimator):
         objective = self._checked_objective()
         max_bins = _parameters.whole_number(self.max_bins, "max_bins", 2, _limits.MAX_BINS)
         names = list(_frames.as_frame(X).columns)
-        settings = _settings.read_settings(vars(self), names)
+        settings = _settings.read_settings(self.__dict__, names)
         data = read_training_data(
             X,
             y,

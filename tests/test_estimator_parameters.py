@@ -14,7 +14,8 @@ from sklearn.exceptions import NotFittedError
 
 from ga2m_ref import GA2MClassifier, GA2MRegressor, _limits, measure_interactions
 from ga2m_ref._engine import fit as engine
-from ga2m_ref._settings import read_settings
+from ga2m_ref._settings import check_against_data, read_settings
+from ga2m_ref._training import read_training_data
 
 QUICK = {"outer_bags": 2, "max_rounds": 5}
 rng = np.random.default_rng(0)
@@ -135,6 +136,14 @@ def test_past_a_limit_the_refusal_comes_before_the_memory_is_taken(model, shape,
         assert tracemalloc.get_traced_memory()[1] < 20e6
     finally:
         tracemalloc.stop()
+
+
+def test_the_defaults_stay_within_the_limits_on_a_wide_table():
+    X_wide, y_wide = wide(300, 2000)
+    data = read_training_data(X_wide, y_wide % 3, max_bins=1024, objective="log_loss")
+    settings = read_settings(GA2MClassifier().get_params(), range(300))
+    assert settings.interactions >= 300
+    check_against_data(settings, data)
 
 
 def test_the_limits_on_classes_categories_and_candidates(monkeypatch):

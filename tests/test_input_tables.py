@@ -1,6 +1,7 @@
 """Tables as users bring them give the model of a clean table, or a message with the cause."""
 
 import datetime
+import io
 import warnings
 from decimal import Decimal
 
@@ -321,7 +322,7 @@ def test_labels_that_contain_digits_are_categories(values):
 
 
 def test_text_at_predict_in_a_numeric_column_is_refused(model):
-    with pytest.raises(ValueError, match="Column 'size'.*1 row: 'abc'"):
+    with pytest.raises(ValueError, match=r"Column 'size'.*1 row \('abc'\)"):
         model.predict(pd.DataFrame({"size": [1.5, "abc"], "city": "Tokyo"}))
 
 
@@ -330,6 +331,12 @@ def test_an_id_column_warns():
     _, message = only_warning(fit, X.assign(key=[f"C{k}" for k in range(N)]), y)
     assert "'key' has 120 different values" in message and "'C0'" in message
     assert "drop it" in message
+
+
+def test_row_numbers_saved_with_a_file_warn():
+    X, y = table()
+    _, message = only_warning(fit, pd.read_csv(io.StringIO(X.to_csv())), y)
+    assert "'Unnamed: 0' (0, 1, 2, ...) looks like row numbers" in message
 
 
 DAYS = pd.Series(pd.date_range("2024-01-01", periods=3))

@@ -81,6 +81,8 @@ def test_the_regressor_reads_numbers_as_text_and_refuses_other_text():
     assert_array_equal(regressor().fit(X, y.map(repr)).predict(X), regressor().fit(X, y).predict(X))
     with pytest.raises(ValueError, match="y must hold numbers.*'no'.*GA2MClassifier"):
         regressor().fit(X, ["no", "yes"] * 100)
+    with pytest.raises(ValueError, match="'1,495'.*thousands=','"):
+        regressor().fit(X, ["1,495", "980"] * 100)
     with pytest.raises(TypeError, match="'y' holds dates"):
         regressor().fit(X, pd.date_range("2024-01-01", periods=N))
 
