@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
@@ -140,5 +141,21 @@ def cell_text(value: object) -> str:
 def shorten(text: str, length: int) -> str:
     """The text on one line, with its middle left out if it is too long."""
     text = " ".join(text.splitlines())
-    tail = length // 3
-    return text if len(text) <= length else f"{text[: length - tail - 1]}…{text[-tail:]}"
+    if width(text) <= length:
+        return text
+    length = length * len(text) // width(text)
+    tail = max(1, length // 3)
+    return f"{text[: length - tail - 1]}…{text[-tail:]}"
+
+
+def short_term_name(model: AdditiveModel, k: int, length: int) -> str:
+    """The name of term k. A pair's features are shortened one by one, so that it stays a pair."""
+    names = [str(model.features[i].name) for i in model.terms[k].features]
+    if width(" & ".join(names)) > length:
+        length = (length + 3) // len(names) - 3
+    return " & ".join(shorten(name, length) for name in names)
+
+
+def width(text: str) -> int:
+    """The room that a text takes, in letters. A Japanese character takes that of two."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)

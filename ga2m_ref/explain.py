@@ -320,8 +320,8 @@ class LocalExplanation(_Explanation):
             is_comparable = self._y is not None and model.link == "identity"
             plots.plot_contributions(
                 [
-                    f"{wording.shorten(name, 24)} = {wording.shorten(value, 17)}"
-                    for name, value in zip(model.term_names, values)
+                    f"{wording.short_term_name(model, k, 32)} = {wording.shorten(value, 20)}"
+                    for k, value in enumerate(values)
                 ],
                 self._parts[row, :, c],
                 self._intercept[c],

@@ -275,6 +275,15 @@ def test_users_words_stay_literal_and_legible(word):
         assert len(mentions) >= 4 and not any(text.get_parse_math() for text in mentions)
 
 
+def test_a_pair_of_long_names_still_reads_as_a_pair():
+    X, features = mixed_table()
+    features = [replace(feature, name="long " * 30 + feature.name) for feature in features]
+    title = draw(random_model(X, features, [(1, 2)]), 3).get_title(
+        mpl.rcParams["axes.titlelocation"]
+    )
+    assert len(title) < 40 and "town & long" in title and title.endswith("size")
+
+
 def test_the_users_settings_are_left_alone():
     X, features = mixed_table()
     with mpl.rc_context({"font.size": 17, "axes.spines.top": True}):

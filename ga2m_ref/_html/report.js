@@ -7,6 +7,7 @@ const data = await new Response(unzipped).json();
 const BLUE = '#0072b2', GREY = '#767676', NO_DATA = '#bdbdbd';
 const short = (x, digits = 4) => String(Number(x.toPrecision(digits)));
 const signed = (x) => (x > 0 ? '+' : '') + short(x);
+const room = (label) => label.replace(/[\u2e80-\uffef]/g, 'xx').length; // Japanese is twice as wide
 const pickedClass = () => Number(byId('class')?.value ?? 0);
 const lowest = (xs) => xs.reduce((a, b) => Math.min(a, b));
 const highest = (xs) => xs.reduce((a, b) => Math.max(a, b));
@@ -21,7 +22,7 @@ function add(parent, tag, attributes, words = '') {
 
 /** An empty chart. x and y turn shares of its axes into pixels. */
 function newChart({ name, axes: [across, up] }) {
-  const longest = (axis) => highest(axis.tickLabels.map((label) => label.length));
+  const longest = (axis) => highest([0, ...axis.tickLabels.map(room)]);
   const width = byId('chart').clientWidth;
   const left = up ? 30 + 6.5 * longest(up) : 68, right = width - (up ? 58 : 24);
   const isSlanted = across.ticks.length * (longest(across) + 1) * 7 > right - left;

@@ -30,8 +30,15 @@ def plot_importances(model: AdditiveModel, ax: Axes | None = None, *, max_terms:
         if rows.any():
             ax.barh(np.flatnonzero(rows), importances[order[rows]], 0.7, color=colour, label=kind)
     if is_pair.any():
-        ax.legend(loc="lower right", fontsize=9, frameon=False)
-    _name_rows(ax, [names[k] for k in order])
+        ax.legend(
+            loc="lower right",
+            bbox_to_anchor=(1, 1),
+            ncols=2,
+            borderaxespad=0,
+            fontsize=9,
+            frameon=False,
+        )
+    _name_rows(ax, [wording.short_term_name(model, k, 44) for k in order])
     ax.set_xlim(left=0)
     ax.set_xlabel("importance √E[f²]")
     is_all = len(order) == len(names)
@@ -96,7 +103,7 @@ def plot_contributions(
 
 
 def _name_rows(ax: Axes, names: list[str]) -> None:
-    labels = [wording.shorten(name, 44) for name in names]
+    labels = [wording.shorten(name, 56) for name in names]
     ax.set_yticks(range(len(names)), labels, fontsize=9, **literal())
     ax.tick_params(axis="y", length=0)
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)

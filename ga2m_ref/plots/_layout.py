@@ -117,6 +117,7 @@ def _number_line(title: str, edges: np.ndarray, bins: np.ndarray, weights: np.nd
         ticks = np.union1d(ticks, [x for x in edges[[0, -1]] if not start <= x <= end])
         ticks = ticks if len(ticks) else knots  # a range too narrow to hold a round number
         title += " (hatched tail squeezed)" if squeezed else ""
+    ticks = ticks if weights.any() else ticks[:0]  # a column with no values has no scale
     labels = wording.distinct_numbers(ticks, digits=3)
     low, high, n_apart = edges[:-1], edges[1:], int(bins[0] == 0)
     if n_apart:
@@ -134,7 +135,7 @@ def _uncrowded(places: np.ndarray, labels: list[str]) -> list[int]:
     """The ticks whose labels fit side by side in a small panel, favouring those at the ends."""
     half_width = [(len(label) + 0.5) / 72 for label in labels]
     kept: list[int] = []
-    for k in dict.fromkeys([0, len(labels) - 1, *range(len(labels))]):
+    for k in sorted(range(len(labels)), key=lambda k: 0 < k < len(labels) - 1):
         if all(abs(places[k] - places[j]) > half_width[k] + half_width[j] for j in kept):
             kept.append(k)
     return sorted(kept)

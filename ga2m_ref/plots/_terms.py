@@ -73,7 +73,7 @@ def draw_term(
     scale = "added to" + (" " if len(scale) <= 21 else "\n") + wording.shorten(scale, 34)
 
     ax = plt.subplots(layout="constrained")[1] if ax is None else ax
-    ax.set_title(wording.shorten(model.term_names[k], 48), **literal())
+    ax.set_title(wording.short_term_name(model, k, 38), **literal())
     if is_pair:
         _draw_pair(ax, table, lay_out(model, k, 0), lay_out(model, k, 1), shown[0], scale)
         return ax
@@ -193,7 +193,9 @@ def _set_axis(ax: Axes, axis: Axis, layout: Layout, margin: float = 0) -> None:
         set_scale("function", functions=(layout.to_place, layout.to_value))
     for start, end in layout.squeezed:
         shade(start, end, fill=False, hatch="//", edgecolor=GREY, alpha=0.3, linewidth=0)
-    is_crowded = len(layout.ticks) * (1 + max(map(len, layout.tick_labels), default=0)) > 50
+    is_crowded = (
+        len(layout.ticks) * (1 + max(map(wording.width, layout.tick_labels), default=0)) > 50
+    )
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     axis.set_ticks(
         layout.ticks,
