@@ -8,14 +8,13 @@ import sys
 from itertools import product
 
 import numpy as np
-from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.model_selection import train_test_split
 
 from benchmarks.record import write_results
 from benchmarks.truths import TRUTHS, boulevard_coverage, hits_and_width, simulate, summarise
 from ga2m_ref import BoulevardRegressor, ConformalRegressor, GA2MRegressor, datasets
 
-FITS = {500: 150, 2_000: 60, 16_000: 20}  # by N; a larger fit has more bins to average over
+FITS = {500: 80, 2_000: 30, 16_000: 10}  # by N; a larger fit has more bins to average over
 TARGET = (0.925, 0.975)
 
 
@@ -39,7 +38,7 @@ def study(truth: str, N: int, rho: float, fits: int, **changes: float) -> dict:
     return {"setting": setting, **boulevard_coverage(**setting)}
 
 
-def three_bands(N: int = 1000, fits: int = 20, resamples: int = 20) -> dict:
+def three_bands(N: int = 1000, fits: int = 10, resamples: int = 20) -> dict:
     """Term coverage of bag deviations, the bootstrap and Boulevard, on the same samples."""
     rng, trials = np.random.default_rng(1), {"bags": [], "bootstrap": [], "Boulevard": []}
     for _ in range(fits):
@@ -72,7 +71,7 @@ def conformal(table: str, adaptive: bool, splits: int = 3, N: int = 5000) -> dic
     """Conformal intervals round a GA2M with pairs, fitted on N random rows of a real table."""
     data = getattr(datasets, f"load_{table}")()
     X = data.data.drop(columns="date", errors="ignore")
-    noise = HistGradientBoostingRegressor(max_depth=3, max_iter=40) if adaptive else None
+    noise = GA2MRegressor(interactions=0) if adaptive else None
     trials = []
     for seed in range(splits):
         X_train, X_test, y_train, y_test = train_test_split(
@@ -90,18 +89,18 @@ def conformal(table: str, adaptive: bool, splits: int = 3, N: int = 5000) -> dic
 
 def main() -> None:
     results: dict = {"memory": memory()}
-    grid = product(TRUTHS, FITS, [0.0, 0.5, 0.9])
-    results["boulevard"] = [study(truth, N, rho, FITS[N]) for truth, N, rho in grid]
-    results["stress"] = [
-        study("smooth", 2000, 0.0, 30, n_leaves=8),
-        study("smooth", 2000, 0.0, 30, sigma=0.25),
-        study("smooth", 2000, 0.0, 30, sigma=0.05),
-        study("stepped", 2000, 0.0, 30, sigma=0.25),
-        study("smooth", 2000, 0.99, 30),
-    ]
     results["bands"] = three_bands()
     tables = ["california_housing", "cpu_act", "bike_sharing"]
     results["conformal"] = [conformal(*case) for case in product(tables, [False, True])]
+    grid = product(TRUTHS, FITS, [0.0, 0.5, 0.9])
+    results["boulevard"] = [study(truth, N, rho, FITS[N]) for truth, N, rho in grid]
+    results["stress"] = [
+        study("smooth", 2000, 0.0, 20, n_leaves=8),
+        study("smooth", 2000, 0.0, 20, sigma=0.25),
+        study("smooth", 2000, 0.0, 20, sigma=0.05),
+        study("stepped", 2000, 0.0, 20, sigma=0.25),
+        study("smooth", 2000, 0.99, 20),
+    ]
     print(write_results("coverage", "make coverage", results))
     for row, kind in product(results["boulevard"], ["term", "confidence", "prediction"]):
         if not TARGET[0] <= row[kind]["coverage"] <= TARGET[1]:

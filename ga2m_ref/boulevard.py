@@ -212,11 +212,12 @@ def _within_budget(
 def _refuse_too_many_bins(features: Sequence[Feature], counts: Sequence[np.ndarray]) -> None:
     sizes = [np.count_nonzero(H_w) for H_w in counts]
     if sum(sizes) > _MAX_TOTAL_BINS:
+        largest = features[int(np.argmax(sizes))].name
         raise ValueError(
             f"The columns have {sum(sizes):,} bins and categories in all ({max(sizes):,} in "
-            f"{features[int(np.argmax(sizes))].name!r}); the limit is {_MAX_TOTAL_BINS:,}, because the "
-            "intervals need a matrix of bins × bins. Lower max_bins, drop columns, merge rare "
-            "categories, or use ConformalRegressor."
+            f"{largest!r}); the limit is {_MAX_TOTAL_BINS:,}, because the intervals need a matrix "
+            "of bins × bins. Lower max_bins, drop columns, merge rare categories, or use "
+            "ConformalRegressor."
         )
 
 
