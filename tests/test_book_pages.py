@@ -95,7 +95,7 @@ def test_each_row_of_the_equation_map_names_documented_code_a_test_and_a_chapter
     documented = re.findall(r"\.\. auto\w+:: ([\w.]+)", page("api"))
     mapped = set()
     for row in (row for row in rows if not row.startswith("| Equation")):
-        _, code, test, chapters = row.strip("| ").split(" | ")
+        _, chapters, code, test = re.split(r" \| |<br>", row.strip("| "))
         names = re.findall(r"\{py:obj\}`[\w.]+ <([\w.]+)>`", code)
         assert names and "../notebooks/" in chapters, row
         for name in names:
@@ -120,7 +120,9 @@ def test_the_teaching_guide_names_exercises_and_sections_that_exist():
     assert exercises
     for chapter, number in exercises:
         assert f"**Exercise {number} (" in chapters[int(chapter)], f"{chapter}.{number}"
-    for row in (line for line in guide.splitlines() if line.startswith("| ")):
+    for row in re.findall(
+        r"(?m)^\| .*|^\[.*(?:\n.+)+", guide
+    ):  # rows of plans, and chapters' notes
         linked = "\n".join(chapters[int(k)] for k in re.findall(r"notebooks/(\d+)_", row))
         for section in re.findall(r'"([^"]+)"', row):
             assert f"# {section}\n" in linked + "\n", section
