@@ -73,8 +73,9 @@ def fit_ga2m(
     w = np.ones(len(y)) if w is None else np.asarray(w, dtype=float)
     _check(X, y, w, link, n_pairs)
     X, y, w = X[w > 0], y[w > 0], w[w > 0]
+    labels: Sequence[str | int] = range(X.shape[1]) if names is None else names
     features = []
-    for name, x in zip(range(X.shape[1]) if names is None else names, X.T, strict=True):
+    for name, x in zip(labels, X.T, strict=True):
         feature = Feature.continuous(name, x, max_bins, w)
         features.append(replace(feature, pair_bins=_merge_bins(feature, x, w, max_pair_bins)))
     intercept = float(LINKS[link].g(np.average(y, weights=w)))
