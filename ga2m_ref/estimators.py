@@ -120,8 +120,7 @@ class GA2MRegressor(RegressorMixin, _GA2M):
     """An Explainable Boosting Machine for a number: g(E[y]) = β₀ + Σ fᵢ(xᵢ) + Σ fᵢⱼ(xᵢ, xⱼ).
 
     A feature is given by its name or its position. If the columns have integer labels that
-    could be mistaken for positions, an integer always means the label. A number whose default
-    is None is chosen from the data.
+    could be mistaken for positions, an integer always means the label.
 
     Args:
         interactions: The most pairs that FAST may choose, as a count or as a multiple of the
@@ -129,7 +128,8 @@ class GA2MRegressor(RegressorMixin, _GA2M):
             out. Or a list of pairs, which are all kept unless a feature is constant.
             0 gives a GAM.
         max_bins: The most equal-frequency bins of a numeric feature's main effect.
-        max_interaction_bins: The most bins along each axis of a pair.
+        max_interaction_bins: The most bins along each axis of a pair. None chooses more for a
+            table with more rows.
         outer_bags: How many models are averaged, each with its own validation rows.
         validation_size: The share of the rows that each bag holds out. With 0, nothing stops
             the boosting before ``max_rounds``, and no pair is left out.

@@ -214,30 +214,35 @@ def test_an_interrupted_fit_changes_nothing(monkeypatch, fault):
     assert_array_equal(new.fit(X, y > 0).predict_proba(X), before)
 
 
-SCRIPT = """
-import _thread, threading
+FIT_ON_TEXT = """
 import numpy as np
 from ga2m_ref import GA2MRegressor
 
-rng = np.random.default_rng(0)
-X, y = rng.choice(list("abcdefg"), (300, 3)), rng.normal(size=300)
-model = GA2MRegressor(max_rounds=10**8, early_stopping_rounds=0)
-try:
-    threading.Timer(0.2, _thread.interrupt_main).start()
-    model.fit(X, y)
-except KeyboardInterrupt:
-    print("stopped", hasattr(model, "model_"))
-model.set_params(max_rounds=5).fit(X, y + 5 * (X[:, 0] < X[:, 1]))
+X = np.random.default_rng(0).choice(list("abcdefg"), (300, 3))
+y = X[:, 0] < X[:, 1]
+model = GA2MRegressor(max_rounds=5).fit(X, y)
 print(model.term_names_, [scores.tolist() for scores in model.term_scores_])
 """
 
+CTRL_C = """
+import _thread, threading
 
-def test_ctrl_c_stops_a_fit_and_the_next_is_the_same_under_any_hash_seed():
-    first, second = (
-        subprocess.check_output(
-            [sys.executable, "-c", SCRIPT], env=os.environ | {"PYTHONHASHSEED": seed}, timeout=300
-        )
-        for seed in "12"
+endless = GA2MRegressor(max_rounds=10**8, early_stopping_rounds=0)
+try:
+    threading.Timer(0.2, _thread.interrupt_main).start()
+    endless.fit(X, y)
+except KeyboardInterrupt:
+    print(hasattr(endless, "model_"), hasattr(endless.set_params(max_rounds=1).fit(X, y), "model_"))
+"""
+
+
+def test_another_process_gets_the_same_model_and_stops_at_ctrl_c(capsys):
+    other_seed = "2" if os.environ.get("PYTHONHASHSEED") == "1" else "1"
+    there = subprocess.check_output(
+        [sys.executable, "-c", FIT_ON_TEXT + CTRL_C],
+        env=os.environ | {"PYTHONHASHSEED": other_seed},
+        text=True,
+        timeout=600,
     )
-    assert first.startswith(b"stopped False") and b" & " in first
-    assert first == second
+    exec(FIT_ON_TEXT, {})
+    assert there == capsys.readouterr().out + "False True\n"

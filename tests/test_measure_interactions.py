@@ -56,11 +56,12 @@ def test_categories_gaps_and_constants_are_ranked():
     X = pd.DataFrame(
         {
             "one": 1,
-            "kind": rng.choice(list("abcd"), 800),
+            "kind": rng.choice(list("abcd"), 800, p=[0.4, 0.2, 0.3, 0.1]),
             "noise": rng.normal(size=800),
             "gappy": rng.choice([np.nan, 1, 2], 800),
         }
     )
+    # Categories line up by frequency, so one cut parts a and c from b and d.
     y = np.where(X["kind"].isin(["a", "c"]) == X["gappy"].isna(), 1.0, -1.0)
     ranking = measure_interactions(X, y)
     assert ranking[0] == ((1, 3), pytest.approx(y.var()))

@@ -36,6 +36,7 @@ def test_scikit_learns_checks(estimator, check):
 
 def test_clone_pipeline_and_cross_validation():
     model = GA2MRegressor(**QUICK, exclude=["noise"], feature_types={"kind": "nominal"})
+    model.set_params(max_rounds=30)
     pipeline = make_pipeline(FunctionTransformer(), clone(model))
     assert_array_equal(pipeline.fit(X, y).predict(X), model.fit(X, y).predict(X))
     assert cross_val_score(pipeline, X, y, cv=2).min() > 0.5
