@@ -14,12 +14,14 @@ from typing import Literal
 import numpy as np
 from scipy.special import expit, softmax
 
-from ga2m_ref.plain.binning import bin_codes, equal_frequency_cuts
+from ga2m_ref.plain.binning import equal_frequency_cuts
 from ga2m_ref.plain.importance import mean_absolute_score, term_weight
 
 __all__ = ["AdditiveModel", "Feature", "Term"]
 
 Link = Literal["identity", "logit", "softmax", "log"]
+
+_BLOCK = 8192  # rows predicted at a time, so that their bins stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +62,8 @@ class Feature:
     def bins(self, x: np.ndarray) -> np.ndarray:
         """The bin of each value."""
         if self.kind == "continuous":
-            return bin_codes(x, self.cuts)
-        return np.select([np.isnan(x), x < 0], [0, self.n_bins - 1], x + 1).astype(np.intp)
+            return _bisect(x, self.cuts)
+        return np.where(x < 0, self.n_bins - 1, np.fmax(x + 1, 0)).astype(np.intp)
 
     def bin_map(self, in_pair: bool) -> np.ndarray:
         """For each bin, its place along this feature's axis of a main effect or of a pair."""
@@ -112,7 +114,7 @@ class AdditiveModel:
 
     def eval_terms(self, X: np.ndarray) -> np.ndarray:
         """What each term adds to each row: rows × terms (× classes)."""
-        bins = self._bins(X)
+        bins = self._bins(self._checked(X))
         parts = np.empty((len(X), len(self.terms), *np.shape(self.intercept)))
         for k, term in enumerate(self.terms):
             parts[:, k] = self._look_up(term, bins)
@@ -120,10 +122,12 @@ class AdditiveModel:
 
     def decision_function(self, X: np.ndarray) -> np.ndarray:
         """The prediction on the link scale."""
-        bins = self._bins(X)
+        X = self._checked(X)
         total = np.zeros((len(X), *np.shape(self.intercept)))
-        for term in self.terms:
-            total += self._look_up(term, bins)
+        for first in range(0, len(X), _BLOCK):
+            bins = self._bins(X[first : first + _BLOCK])
+            for term in self.terms:
+                total[first : first + _BLOCK] += self._look_up(term, bins)
         return self.intercept + total
 
     def predict(self, X: np.ndarray) -> np.ndarray:
@@ -172,11 +176,14 @@ class AdditiveModel:
             intercept = intercept + mean
         return replace(self, terms=tuple(terms), intercept=intercept)
 
-    def _bins(self, X: np.ndarray) -> Sequence[tuple[np.ndarray, np.ndarray]]:
-        """For each feature, every row's bin and its pair bin."""
+    def _checked(self, X: np.ndarray) -> np.ndarray:
         X = np.asarray(X, dtype=float)
         if X.ndim != 2 or X.shape[1] != len(self.features):
             raise ValueError(f"X has shape {X.shape}; it needs {len(self.features)} columns.")
+        return X
+
+    def _bins(self, X: np.ndarray) -> Sequence[tuple[np.ndarray, np.ndarray]]:
+        """For each feature, every row's bin and its pair bin."""
         fine = [feature.bins(x) for feature, x in zip(self.features, X.T)]
         return [(bins, f.bin_map(in_pair=True)[bins]) for f, bins in zip(self.features, fine)]
 
@@ -187,6 +194,16 @@ class AdditiveModel:
         # One flat index is several times quicker than scores[bins_i, bins_j].
         cells = bins[i][1] * term.weights.shape[1] + bins[j][1]
         return term.scores.reshape(-1, *term.scores.shape[2:]).take(cells, axis=0)
+
+
+def _bisect(x: np.ndarray, cuts: np.ndarray) -> np.ndarray:
+    """plain.binning.bin_codes, for all rows in step: with no branch to guess, it is quicker."""
+    depth = len(cuts).bit_length()
+    padded = np.concatenate([cuts, np.full(2**depth - len(cuts), np.inf)])
+    x, below = np.ascontiguousarray(x), np.zeros(len(x), dtype=np.intp)
+    for stride in 2 ** np.arange(depth)[::-1]:
+        below += stride * (padded[stride - 1 :].take(below) < x)
+    return below + ~np.isnan(x)
 
 
 def _unvisited_edges(weights: np.ndarray) -> np.ndarray:

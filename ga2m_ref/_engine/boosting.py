@@ -64,7 +64,9 @@ def boost(
     kept, stale = booster.snapshot(), 0
     top_rate = settings.learning_rate
     rate = min(_FIRST_RATE, top_rate) if quick.warm_up else top_rate
-    smoothing_left = min(quick.smoothing_rounds, settings.max_rounds // 2)
+    smoothing_left = min(
+        int(quick.smoothing_rounds * booster.loss.smoothing), settings.max_rounds // 2
+    )
     for _ in range(settings.max_rounds):
         booster.run_round(rate, smooth=smoothing_left > 0)
         if tick:

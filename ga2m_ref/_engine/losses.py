@@ -22,6 +22,7 @@ class Loss:
     deviance: Callable[[np.ndarray, np.ndarray], np.ndarray]
     max_step: float  # the furthest that one Newton step may move a score
     row_curvature: float = 1  # of a typical row at the start; it puts damping in units of rows
+    smoothing: float = 1  # its share of the smoothing rounds: classes do better with fewer
 
     def working_residual(self, y: np.ndarray, F: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """z and h such that, near F, the loss is h * (z - step)**2 / 2 plus a constant.
@@ -55,21 +56,33 @@ LOSSES = {
     "rmse": Loss(
         "identity", lambda y, F: (y - F, np.ones_like(F)), lambda y, F: (y - F) ** 2, np.inf
     ),
-    "log_loss": Loss("logit", _logistic, lambda y, F: np.logaddexp(0, F) - y * F, 8, 0.25),
+    "log_loss": Loss(
+        "logit",
+        _logistic,
+        lambda y, F: np.logaddexp(0, F) - y * F,
+        max_step=8,
+        row_curvature=0.25,
+        smoothing=2 / 3,
+    ),
     "multinomial": Loss(
-        "softmax", _multinomial, lambda y, F: y * (logsumexp(F, axis=1, keepdims=True) - F), 8, 0.25
+        "softmax",
+        _multinomial,
+        lambda y, F: y * (logsumexp(F, axis=1, keepdims=True) - F),
+        max_step=8,
+        row_curvature=0.25,
+        smoothing=2 / 3,
     ),
     "poisson_deviance": Loss(
         "log",
         lambda y, F: (y - _mean(F), _mean(F)),
         lambda y, F: 2 * (xlogy(y, y / _mean(F)) - y + _mean(F)),
-        2,
+        max_step=2,
     ),
     "gamma_deviance": Loss(
         "log",
         lambda y, F: (y / _mean(F) - 1, np.ones_like(F)),  # the expected curvature, as in IRLS
         lambda y, F: 2 * (y / _mean(F) - 1 - np.log(y / _mean(F))),
-        2,
+        max_step=2,
     ),
 }
 

@@ -52,7 +52,7 @@ class Settings:
     monotone: tuple[int, ...] = ()  # -1, 0 or 1 for each feature; empty for none
     max_interaction_bins: int | None = None  # None: see pair_bins
     outer_bags: int = 8
-    validation_size: float = 0.15  # 0 holds nothing out, and so runs max_rounds
+    validation_size: float = 0.125  # 0 holds nothing out, and so runs max_rounds
     learning_rate: float = 0.5  # in (0, 1]: the ceiling that the warm-up rises to
     max_rounds: int = 500  # for each stage
     early_stopping_rounds: int = 3  # 0 never stops early
@@ -63,5 +63,5 @@ class Settings:
     accelerations: Accelerations = field(default_factory=Accelerations)
 
     def pair_bins(self, rows: int) -> int:
-        """Bins on each axis of a pair. With about a row a cell or less, 64 only costs time."""
-        return self.max_interaction_bins or (64 if rows >= 5000 else 32)
+        """Bins on each axis of a pair: unless the user chose, about two rows to a cell."""
+        return self.max_interaction_bins or min(max(round((rows / 2) ** 0.5), 32), 96)

@@ -1,0 +1,100 @@
+"""Loss, fit time, predict time and memory of every contender, on the same splits, in one run.
+
+    python -m benchmarks.speed --jobs 2            everything: about 100 CPU minutes
+    python -m benchmarks.speed --quick --seed 1    ours alone, on another split, for tuning
+
+Each fit has a fresh process and one thread, and the contenders take turns table by table, so that
+a change in the machine's load reaches them all. Needs Linux or macOS, to read peak memory.
+"""
+
+import argparse
+import resource
+import sys
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import log_loss, root_mean_squared_error
+from threadpoolctl import threadpool_limits
+
+from benchmarks import contenders as c
+from benchmarks import shapes
+from benchmarks.record import write_results
+
+PREDICTED_ROWS = 100_000
+
+
+def peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+@threadpool_limits.wrap(limits=1)
+def measure(name: str, table: str, rows: int | None, seed: int = 42) -> dict:
+    """One contender on one table. Memory is how far the fit raises the process's peak."""
+    X_train, X_test, y_train, y_test = c.split(table, rows, seed)
+    X_train, X_test = c.prepare(name, X_train, X_test)
+    classifies = table in c.CLASSIFICATION
+    model = c.make_model(name, classifies)
+    memory, clock = peak_megabytes(), time.process_time()
+    with warnings.catch_warnings(action="ignore"):  # InterpretML's, about plots of missing values
+        model.fit(X_train, y_train)
+        result = {"fit_seconds": time.process_time() - clock, "fit_mb": peak_megabytes() - memory}
+        predict = model.predict_proba if classifies else model.predict
+        loss = log_loss if classifies else root_mean_squared_error
+        result["loss"] = loss(y_test, predict(X_test))
+        if rows is None:
+            many, times = X_test.sample(PREDICTED_ROWS, replace=True, random_state=0), []
+            for _ in range(3):
+                clock = time.process_time()
+                predict(many)
+                times.append(time.process_time() - clock)
+            result["predict_seconds"] = min(times)
+    result = {"table": table, "rows": rows or "all", "model": name} | {
+        key: float(f"{value:.5g}") for key, value in result.items()
+    }
+    print(result, flush=True)
+    if (table, rows) == ("california_housing", None) and name in (c.OURS, c.DEFAULTS):
+        result["mains"] = pd.DataFrame(
+            shapes.purified_mains(model, X_train), columns=X_train.columns
+        )
+    return result
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--quick", action="store_true", help="ours alone; writes no file")
+    parser.add_argument("--seed", type=int, default=42, help="of the split; tune on another")
+    parser.add_argument("--jobs", type=int, default=1, help="fits to run at a time")
+    options = parser.parse_args()
+
+    peers = [c.DEFAULTS, c.TUNED, c.OURS_FEWER_PAIRS, c.FOREST, c.BOOSTING]
+    fits = [
+        (name, table, rows, options.seed)
+        for rows in (None, 2000, 500)
+        for table in c.REGRESSION + c.CLASSIFICATION
+        for name in [c.OURS] + ([] if options.quick else peers)
+        if name != c.OURS_FEWER_PAIRS or table in c.CLASSIFICATION  # InterpretML's count there
+    ]
+    truths = [] if options.quick else [(t, rows) for t in shapes.TRUTHS for rows in (1000, 10_000)]
+    with ProcessPoolExecutor(options.jobs, max_tasks_per_child=1) as pool:
+        measured = [pool.submit(measure, *fit) for fit in fits]
+        planted = [pool.submit(shapes.planted_errors, *truth) for truth in truths]
+    results = [future.result() for future in measured]
+    mains = [result.pop("mains") for result in results if "mains" in result]
+
+    logs = np.log(pd.DataFrame(results).set_index(["rows", "model"])[["loss", "fit_seconds"]])
+    print("Geometric means:", np.exp(logs.groupby(level=[0, 1], sort=False).mean()), sep="\n")
+    if not options.quick:
+        payload = {
+            "fits": results,
+            "california_shape_correlation": mains[0].corrwith(mains[1]).to_dict(),
+            "planted_shape_error": [future.result() for future in planted],
+        }
+        write_results("speed", " ".join(["python -m benchmarks.speed", *sys.argv[1:]]), payload)
+
+
+if __name__ == "__main__":
+    main()
