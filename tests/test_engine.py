@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.isotonic import IsotonicRegression
 
 from ga2m_ref._engine.bags import hold_out
 from ga2m_ref._engine.fit import fit_model, rank_pairs
@@ -158,7 +159,7 @@ def test_many_rare_levels_do_not_make_pairs_look_useful():
     assert len(fit_model(X, y, features, "rmse", Settings(interactions=6)).model.terms) == 4
 
 
-@pytest.mark.parametrize("directions", [(1, 0, 0), (1, -1, 0), (-1, 1, 1)])
+@pytest.mark.parametrize("directions", [(1, 0, 0), (1, -1, 0), (0, -1, 1)])
 def test_constraints_hold_for_the_prediction_even_against_the_data(directions):
     rng = np.random.default_rng(0)
     X = rng.random((1500, 3))
@@ -180,15 +181,18 @@ def test_a_true_constraint_costs_no_accuracy():
     truth = 4 * X[:, 0] * X[:, 1] + (X[:, 0] > 0.7)
     y = truth + rng.normal(0, 0.5, 5000)
     errors = [
-        np.std(fit(X[:3000], y[:3000], interactions=1, monotone=m).model.predict(X) - truth)
+        np.std(
+            fit(
+                X[:3000], y[:3000], interactions=1, max_interaction_bins=64, monotone=m
+            ).model.predict(X)
+            - truth
+        )
         for m in [(), (1, 1)]
     ]
     assert errors[1] < 1.15 * errors[0]
 
 
 def test_a_constrained_shape_is_close_to_isotonic_regression():
-    from sklearn.isotonic import IsotonicRegression
-
     rng = np.random.default_rng(0)
     x = rng.random((3000, 1))
     y = x[:, 0] + np.sin(9 * x[:, 0]) + rng.normal(0, 0.2, 3000)

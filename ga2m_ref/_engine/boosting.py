@@ -133,7 +133,7 @@ class Booster:
         """Take one step on term k, and return how much that gained on the training rows."""
         cells, table = self.cells[k], self.tables[k]
         G = cells.histogram(np.multiply(self.z, self.h, out=self.buffer))
-        if any(axis.direction for axis in self.terms[k]):
+        if len(cells.shape) == 2 and any(axis.direction for axis in self.terms[k]):
             # The best cut may point the wrong way for ever, so every other visit draws its cuts.
             step = self._learner(k).step(G, rate, smooth or self.rules.rng.random() < 0.5)
             step = make_monotone(table + step, self.terms[k], self.allowances[k]) - table
@@ -176,7 +176,7 @@ class Booster:
             if len(axes) == 2:
                 self.learners[k] = PairLearner(H, N, self.rules)
             elif axes[0].is_ordered:
-                self.learners[k] = StumpLearner(H, N, self.rules, axes[0].has_missing)
+                self.learners[k] = StumpLearner(H, N, self.rules, axes[0], self.tables[k])
             else:
                 self.learners[k] = CategoryLearner(H, N, self.rules)
         return self.learners[k]

@@ -1,7 +1,7 @@
 """Monotone constraints that hold for the whole prediction.
 
-A main effect must rise along its constrained axis. A pair may fall along it, but by no more than
-its share of what the main effect rises there, so that their sum never falls.
+A main effect must rise along its constrained axis, which `steps` sees to. A pair may fall along
+it, but by no more than its share of what the main effect rises there, so their sum never falls.
 """
 
 from collections import Counter

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ga2m_ref._engine.axes import Axis
+
 _TINY = 1e-20  # keeps 0 / 0 at 0
 
 
@@ -58,8 +60,12 @@ class CategoryLearner:
 class StumpLearner:
     """Ordered bins: several stumps, boosted on the histogram alone. Missing is a leaf apart."""
 
-    def __init__(self, H: np.ndarray, N: np.ndarray, rules: Rules, has_missing: bool) -> None:
-        self.first, self.rules = int(has_missing), rules
+    def __init__(
+        self, H: np.ndarray, N: np.ndarray, rules: Rules, axis: Axis, table: np.ndarray
+    ) -> None:
+        """`table` is the term itself, which the caller goes on adding the steps to."""
+        self.first, self.direction, self.rules = int(axis.has_missing), axis.direction, rules
+        self.values = table[self.first :].T
         self.missing = CategoryLearner(H[: self.first], N[: self.first], rules)
         self.cuts = Cuts(_running(H[self.first :]), _running(N[self.first :]), rules)
         # Half of the random cuts go by the rows on either side. In a column that is mostly
@@ -78,14 +84,22 @@ class StumpLearner:
         starts = np.arange(columns) * bins  # starts + cut is a flat index
         drops = np.zeros_like(g)  # how far the sum of the stumps falls at each cut
         for k in range(stumps):
-            at = starts + ((g * g * cuts.inverse).argmax(axis=1) if drawn is None else drawn[k])
-            drop = each * g.take(at) * cuts.inverse.take(at)
+            full = self._within_constraint(g * cuts.inverse, drops)
+            at = starts + ((g * full).argmax(axis=1) if drawn is None else drawn[k])
+            drop = each * full.take(at)
             drops.ravel()[at] += drop
             h = cuts.h.take(at)[:, None]
             g -= drop[:, None] * (np.minimum(cuts.h, h) - cuts.share * h)  # what is left to fit
         level = mean - (drops * cuts.share).sum(axis=1, keepdims=True)
         values = level + drops[:, ::-1].cumsum(axis=1)[:, ::-1]
         return np.concatenate([self.missing.step(G[: self.first], rate, smooth), values.T])
+
+    def _within_constraint(self, wanted: np.ndarray, drops: np.ndarray) -> np.ndarray:
+        """A monotone shape can give back what it has risen at a cut, but no more."""
+        if not self.direction:
+            return wanted
+        risen = np.diff(self.values, append=self.values[:, -1:]) - drops
+        return (np.minimum if self.direction > 0 else np.maximum)(wanted, risen)
 
     def _random_cuts(self, columns: int) -> np.ndarray:
         draws = self.rules.rng.random((self.rules.stumps, columns))
