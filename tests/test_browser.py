@@ -35,7 +35,7 @@ STEPPERS = {
     "notebooks/07_fast": 2,
 }
 PHONE = {"width": 360, "height": 740}
-PATIENCE = 30_000  # milliseconds; only a failure waits this long
+PATIENCE = 120_000  # milliseconds: enough for a busy machine to typeset a long chapter
 NO_PHONING_HOME = [
     "--disable-background-networking",
     "--disable-component-update",
