@@ -92,8 +92,12 @@ def test_the_citation_has_the_current_version():
 
 def test_each_row_of_the_equation_map_names_documented_code_a_test_and_a_chapter():
     rows = [line for line in page("equation_map").splitlines() if line.startswith("| ")]
-    documented = re.findall(r"\.\. auto\w+:: ([\w.]+)", page("api"))
-    mapped = set()
+    documented, mapped, module = set(), set(), ""
+    for directive, name in re.findall(r"\.\. (auto\w+|py:module):: ([\w.]+)", page("api")):
+        if directive == "py:module":
+            module = name
+        else:
+            documented.add(name if "." in name else f"{module}.{name}")
     for row in (row for row in rows if not row.startswith("| Equation")):
         _, chapters, code, test = re.split(r" \| |<br>", row.strip("| "))
         names = re.findall(r"\{py:obj\}`[\w.]+ <([\w.]+)>`", code)
