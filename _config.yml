@@ -18,7 +18,9 @@ sphinx:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
   config:
-    html_static_path: [book/_static]  # Jupyter Book links every style sheet that it finds there
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
     myst_heading_anchors: 3
+    nb_merge_streams: true  # one box for what a cell prints
     html_theme_options:
       navbar_persistent: []  # otherwise there are two search boxes

@@ -143,7 +143,10 @@ class AdditiveModel:
         return np.exp(score) if self.link == "log" else score
 
     def term_importances(self, importance_type: str = "rms") -> np.ndarray:
-        """Each term's sqrt(E[f²]) or, with "avg_weight", its E[|f|]; averaged over classes."""
+        """Each term's sqrt(E[f²]) or, with "avg_weight", its mean absolute score.
+
+        With three or more classes, it is the mean over them.
+        """
         measures = {"rms": term_weight, "avg_weight": mean_absolute_score}
         if importance_type not in measures:
             raise ValueError(

@@ -27,7 +27,7 @@ def term_weight(f: np.ndarray, w: np.ndarray | None = None) -> float:
 
 
 def mean_absolute_score(f: np.ndarray, w: np.ndarray | None = None) -> float:
-    """E[|f|] of the centred term, which is what InterpretML calls importance.
+    """E[abs(f)] of the centred term, which is what InterpretML calls importance.
 
     >>> mean_absolute_score(np.array([0.0, 10.0]), w=np.array([9, 1]))
     1.8

@@ -1,0 +1,68 @@
+"""How time and memory grow with rows, features and workers. Run it on an idle machine."""
+
+import time
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from benchmarks.record import write_results
+from benchmarks.speed import peak_megabytes
+from ga2m_ref import GA2MRegressor, measure_interactions
+from ga2m_ref.synthetic import make_hooker
+
+FEATURES = 20
+
+
+def planted(rows: int, features: int) -> tuple[np.ndarray, np.ndarray]:
+    """Hooker's function of ten features, with noise, and further features that do nothing."""
+    rng = np.random.default_rng(0)
+    X, y = make_hooker(rows)
+    return np.hstack([X, rng.random((rows, features - 10))]), y + rng.normal(0, 0.3, rows)
+
+
+@threadpool_limits.wrap(limits=1)
+def fit(rows: int, n_jobs: int = 1) -> dict:
+    """A default fit. Its wall time includes starting the workers."""
+    X, y = planted(rows, FEATURES)
+    memory, cpu, wall = peak_megabytes(), time.process_time(), time.perf_counter()
+    model = GA2MRegressor(n_jobs=n_jobs, progress=False).fit(X, y)
+    result = {"rows": rows, "n_jobs": n_jobs, "wall_seconds": round(time.perf_counter() - wall, 1)}
+    if n_jobs == 1:  # this process does not see its workers' time or memory
+        result["cpu_seconds"] = round(time.process_time() - cpu, 1)
+        result["fit_mb"] = round(peak_megabytes() - memory)
+        result["process_mb"] = round(peak_megabytes())
+    print(result, flush=True)
+    return result | {"scores": np.concatenate([table.ravel() for table in model.term_scores_])}
+
+
+def fast_memory(features: int, rows: int = 10_000) -> dict:
+    """FAST's peak allocation. The rows' bins grow with the features, and the answer with pairs."""
+    X, y = planted(rows, features)
+    tracemalloc.start()
+    ranking = measure_interactions(X, y)
+    answer, peak = tracemalloc.get_traced_memory()
+    return {
+        "features": features,
+        "pairs": len(ranking),
+        "table_mb": X.nbytes / 1e6,
+        "answer_mb": round(answer / 1e6, 1),
+        "peak_mb": round(peak / 1e6, 1),
+    }
+
+
+def main() -> None:
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # a fresh peak for every fit
+        sizes = [20_000, 100_000, 200_000, 1_000_000]
+        fits = dict(zip(sizes, pool.map(fit, sizes)))
+        fast = list(pool.map(fast_memory, [50, 100, 200]))
+    two_jobs = fit(200_000, n_jobs=2)
+    same = np.array_equal(fits[200_000]["scores"], two_jobs["scores"])
+    results = [{k: v for k, v in f.items() if k != "scores"} for f in [*fits.values(), two_jobs]]
+    payload = {"features": FEATURES, "fits": results, "same_model": same, "fast": fast}
+    print(write_results("scaling", "make scaling", payload).read_text())
+
+
+if __name__ == "__main__":
+    main()
