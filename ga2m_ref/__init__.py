@@ -7,8 +7,8 @@ Start with `GA2MRegressor` or `GA2MClassifier`. The algorithms, written to be re
 from importlib.metadata import version as _version
 
 from ga2m_ref import datasets, metrics
+from ga2m_ref._inputs._messages import DataWarning
 from ga2m_ref._loading import load
-from ga2m_ref._messages import DataWarning
 from ga2m_ref.boulevard import BoulevardRegressor
 from ga2m_ref.conformal import ConformalRegressor
 from ga2m_ref.estimators import GA2MClassifier, GA2MRegressor

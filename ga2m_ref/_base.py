@@ -11,8 +11,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from ga2m_ref import _frames, _messages, _serialize, _vectors
-from ga2m_ref._training import TrainingData
+from ga2m_ref import _serialize
+from ga2m_ref._inputs import _frames, _messages, _vectors
+from ga2m_ref._inputs._training import TrainingData
 from ga2m_ref.explain import GlobalExplanation, LocalExplanation
 from ga2m_ref.model import AdditiveModel
 from ga2m_ref.purify import purified

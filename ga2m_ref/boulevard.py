@@ -8,12 +8,12 @@ import pandas as pd
 from scipy.stats import t as student
 from sklearn.base import RegressorMixin
 
-from ga2m_ref import _limits, _parameters
 from ga2m_ref._base import AdditiveEstimator
-from ga2m_ref._columns import encode_column
-from ga2m_ref._frames import as_frame
-from ga2m_ref._messages import count, quote, warn
-from ga2m_ref._training import read_training_data
+from ga2m_ref._inputs import _limits, _parameters
+from ga2m_ref._inputs._columns import encode_column
+from ga2m_ref._inputs._frames import as_frame
+from ga2m_ref._inputs._messages import count, quote, warn
+from ga2m_ref._inputs._training import read_training_data
 from ga2m_ref.model import AdditiveModel, Feature, Term
 from ga2m_ref.plain.boulevard import kernel, limit
 

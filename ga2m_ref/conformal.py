@@ -9,8 +9,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from ga2m_ref import _frames, _parameters, _vectors
-from ga2m_ref._messages import count, warn
+from ga2m_ref._inputs import _frames, _parameters, _vectors
+from ga2m_ref._inputs._messages import count, warn
 from ga2m_ref.plain.conformal import conformal_quantile
 
 __all__ = ["ConformalRegressor"]

@@ -9,11 +9,11 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
-from ga2m_ref import _frames, _limits, _parameters, _settings
 from ga2m_ref._base import AdditiveEstimator
 from ga2m_ref._engine.fit import Fit, fit_model
 from ga2m_ref._engine.settings import DEFAULT_INTERACTIONS, DEFAULT_MAX_BINS, Settings
-from ga2m_ref._training import read_training_data
+from ga2m_ref._inputs import _frames, _limits, _parameters, _settings
+from ga2m_ref._inputs._training import read_training_data
 
 __all__ = ["GA2MClassifier", "GA2MRegressor"]
 
@@ -31,12 +31,12 @@ class _GA2M(AdditiveEstimator):
         interactions: int | str | Sequence[Sequence[str | int]] = DEFAULT_INTERACTIONS,
         max_bins: int = DEFAULT_MAX_BINS,
         max_interaction_bins: int | None = Settings.max_interaction_bins,
-        outer_bags: int | None = Settings.outer_bags,
-        validation_size: float | None = Settings.validation_size,
-        learning_rate: float | None = Settings.learning_rate,
-        max_rounds: int | None = Settings.max_rounds,
-        early_stopping_rounds: int | None = Settings.early_stopping_rounds,
-        min_samples_leaf: int | None = Settings.min_samples_leaf,
+        outer_bags: int = Settings.outer_bags,
+        validation_size: float = Settings.validation_size,
+        learning_rate: float = Settings.learning_rate,
+        max_rounds: int = Settings.max_rounds,
+        early_stopping_rounds: int = Settings.early_stopping_rounds,
+        min_samples_leaf: int = Settings.min_samples_leaf,
         feature_types: Sequence[Any] | Mapping[Any, Any] | None = None,
         exclude: Sequence[Any] | None = None,
         monotone_constraints: Sequence[int] | Mapping[Any, int] | None = None,
@@ -128,12 +128,13 @@ class GA2MRegressor(RegressorMixin, _GA2M):
             out. Or a list of pairs, which are all kept unless a feature is constant.
             0 gives a GAM.
         max_bins: The most equal-frequency bins of a numeric feature's main effect.
-        max_interaction_bins: The most bins along each axis of a pair. None chooses more for a
-            table with more rows.
+        max_interaction_bins: The most bins along each axis of a pair. None chooses about
+            √(rows / 2), from 32 to 96.
         outer_bags: How many models are averaged, each with its own validation rows.
         validation_size: The share of the rows that each bag holds out. With 0, nothing stops
             the boosting before ``max_rounds``, and no pair is left out.
-        learning_rate: The share of each Newton step that is taken, above 0 and at most 1.
+        learning_rate: The largest share of a Newton step that is taken, above 0 and at most 1.
+            The rate starts low, and rises towards this while validation improves.
         max_rounds: The most rounds, for the main effects and again for the pairs.
         early_stopping_rounds: Stop after this many rounds without a better validation loss.
             0 never stops early.
@@ -144,9 +145,11 @@ class GA2MRegressor(RegressorMixin, _GA2M):
             either, and its column is never read.
         monotone_constraints: A list, or a dict by name, of -1 (falling), 0 and 1 (rising). They
             hold for the whole prediction, pairs included, wherever the feature is not missing.
+            Unless ``interactions`` is 0, such a feature's main effect uses the bins of its pairs.
         objective: ``"rmse"``; or, with a log link, ``"poisson_deviance"`` for counts and
             ``"gamma_deviance"`` for positive amounts.
-        n_jobs: The number of joblib workers. The model does not depend on it.
+        n_jobs: The number of joblib workers. The model does not depend on it. Bags run in teams
+            of eight, or four from 100,000 rows, so it helps with more rows or bags than that.
         random_state: The seed: an integer, a ``RandomState``, or None for a new one each fit.
         progress: Whether a long fit shows a progress bar. None shows it only in a terminal.
 
@@ -171,12 +174,12 @@ class GA2MRegressor(RegressorMixin, _GA2M):
         interactions: int | str | Sequence[Sequence[str | int]] = DEFAULT_INTERACTIONS,
         max_bins: int = DEFAULT_MAX_BINS,
         max_interaction_bins: int | None = Settings.max_interaction_bins,
-        outer_bags: int | None = Settings.outer_bags,
-        validation_size: float | None = Settings.validation_size,
-        learning_rate: float | None = Settings.learning_rate,
-        max_rounds: int | None = Settings.max_rounds,
-        early_stopping_rounds: int | None = Settings.early_stopping_rounds,
-        min_samples_leaf: int | None = Settings.min_samples_leaf,
+        outer_bags: int = Settings.outer_bags,
+        validation_size: float = Settings.validation_size,
+        learning_rate: float = Settings.learning_rate,
+        max_rounds: int = Settings.max_rounds,
+        early_stopping_rounds: int = Settings.early_stopping_rounds,
+        min_samples_leaf: int = Settings.min_samples_leaf,
         feature_types: Sequence[Any] | Mapping[Any, Any] | None = None,
         exclude: Sequence[Any] | None = None,
         monotone_constraints: Sequence[int] | Mapping[Any, int] | None = None,

@@ -3,9 +3,9 @@
 from itertools import combinations
 from typing import Any
 
-from ga2m_ref import _frames, _limits, _parameters, _settings
 from ga2m_ref._engine.fit import rank_pairs
-from ga2m_ref._training import read_training_data
+from ga2m_ref._inputs import _frames, _limits, _parameters, _settings
+from ga2m_ref._inputs._training import read_training_data
 
 __all__ = ["measure_interactions"]
 

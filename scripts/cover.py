@@ -10,21 +10,23 @@ from ga2m_ref.datasets import load_california_housing
 from ga2m_ref.plots import plot_term
 from ga2m_ref.style import use_style
 
-TERMS = ["MedInc", "AveOccup", "Latitude & Longitude"]
+TERMS = ["MedInc", "AveOccup", "Longitude & Latitude"]
 
 
 def main() -> None:
     data = load_california_housing()
-    X, X_test, y, y_test = train_test_split(data.data, data.target, test_size=0.2, random_state=42)
+    table = data.data[[*data.feature_names[:6], "Longitude", "Latitude"]]  # so that north is up
+    X, X_test, y, y_test = train_test_split(table, data.target, test_size=0.2, random_state=42)
     model = GA2MRegressor(random_state=42).fit(X, y)
 
     use_style()
     figure, axes = plt.subplots(1, 3, figsize=(10, 3.5), width_ratios=[1, 1, 1.15])
     for ax, term in zip(axes, TERMS):
-        plot_term(model.model_, term, ax, target_name="value (100,000 dollars)", legend=ax is axes[0])
+        plot_term(model.model_, term, ax, target_name="value (100,000 dollars)", legend=False)
     axes[0].set(title="Income", xlabel="median income (10,000 dollars)")
     axes[1].set(title="Crowding", xlabel="people per household", ylabel="")
-    axes[2].set(title="Location", xlabel="latitude (°)", ylabel="longitude (°)")
+    axes[2].set(title="Location", xlabel="longitude (°)", ylabel="latitude (°)")
+    figure.supxlabel("Grey hills: the training rows. Blue bands: the spread over bags.", size=9)
     figure.suptitle(
         f"Three of the {len(model.term_names_)} tables that add up to a California house value "
         f"(test R² {model.score(X_test, y_test):.2f})"

@@ -13,7 +13,8 @@ import pytest
 from interpret.glassbox import ExplainableBoostingClassifier, ExplainableBoostingRegressor
 
 import ga2m_ref
-from ga2m_ref import GA2MClassifier, GA2MRegressor, _limits
+from ga2m_ref import GA2MClassifier, GA2MRegressor
+from ga2m_ref._inputs import _limits
 
 ROOT = Path(__file__).parent.parent
 

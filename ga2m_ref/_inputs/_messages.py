@@ -15,8 +15,8 @@ def warn(findings: list[str]) -> None:
     """One warning for all that a call has found, pointing at the line that made the call."""
     if not findings:
         return
-    frame, level = sys._getframe(), 1
-    while frame.f_back and Path(frame.f_code.co_filename).parent == Path(__file__).parent:
+    frame, level, package = sys._getframe(), 1, Path(__file__).parents[1]
+    while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(package):
         frame, level = frame.f_back, level + 1
     warnings.warn("\n".join(findings), DataWarning, stacklevel=level)
 

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-from ga2m_ref._columns import FeatureType, encode_column, learn_feature
-from ga2m_ref._messages import count, quote
+from ga2m_ref._inputs._columns import FeatureType, encode_column, learn_feature
+from ga2m_ref._inputs._messages import count, quote
 from ga2m_ref.model import AdditiveModel, Feature
 
 

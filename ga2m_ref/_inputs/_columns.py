@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from ga2m_ref import _cells, _limits
-from ga2m_ref._cells import Cells
-from ga2m_ref._messages import count, quote
+from ga2m_ref._inputs import _cells, _limits
+from ga2m_ref._inputs._cells import Cells
+from ga2m_ref._inputs._messages import count, quote
 from ga2m_ref.model import Feature
 
 FeatureType = str | Sequence[object] | None

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from ga2m_ref import _limits
-from ga2m_ref._columns import FeatureType
-from ga2m_ref._frames import is_integer
-from ga2m_ref._messages import count, quote
+from ga2m_ref._inputs import _limits
+from ga2m_ref._inputs._columns import FeatureType
+from ga2m_ref._inputs._frames import is_integer
+from ga2m_ref._inputs._messages import count, quote
 
 Names = Sequence[str | int]
 Pair = tuple[int, int]

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ga2m_ref import _limits, _parameters
 from ga2m_ref._engine.settings import Settings
-from ga2m_ref._parameters import Names, share, whole_number
-from ga2m_ref._training import TrainingData
+from ga2m_ref._inputs import _limits, _parameters
+from ga2m_ref._inputs._parameters import Names, share, whole_number
+from ga2m_ref._inputs._training import TrainingData
 
 _NUMBERS: dict[str, Callable[[Any, str], Any]] = {
     "max_interaction_bins": partial(whole_number, lowest=2, highest=_limits.MAX_INTERACTION_BINS),

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import column_or_1d
 
-from ga2m_ref import _cells, _limits
-from ga2m_ref._messages import count, quote
+from ga2m_ref._inputs import _cells, _limits
+from ga2m_ref._inputs._messages import count, quote
 
 
 def one_per_row(

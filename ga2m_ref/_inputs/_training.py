@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ga2m_ref import _frames, _messages, _parameters, _vectors
+from ga2m_ref._inputs import _frames, _messages, _parameters, _vectors
 from ga2m_ref.model import Feature
 
 
