@@ -25,6 +25,7 @@ lab: $(READY)  ## open the notebooks; the steppers move only in trusted ones
 refresh: $(READY)  ## run the notebooks again and store their outputs
 	$(BIN)/jupyter nbconvert --to notebook --execute --inplace \
 		--ExecutePreprocessor.record_timing=False $(NOTEBOOKS)
+	$(BIN)/python -m scripts.cover
 
 handouts: $(READY)  ## write the notebooks without solutions or outputs into handouts/
 	$(BIN)/python -m scripts.handouts
@@ -39,7 +40,7 @@ scaling accelerations comparison coverage detectors: $(READY)  ## the other stud
 	$(BIN)/python -m benchmarks.$@
 
 clean:
-	rm -rf _build handouts
+	rm -rf _build
 
 # uv installs the same pins as pip would, in seconds instead of minutes.
 $(READY): requirements.txt pyproject.toml

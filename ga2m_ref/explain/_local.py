@@ -1,0 +1,191 @@
+"""The explanation of single predictions."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ga2m_ref import _html, plots
+from ga2m_ref import _wording as wording
+from ga2m_ref.explain._base import Explanation, as_list
+from ga2m_ref.model import AdditiveModel
+from ga2m_ref.plots._text import literal
+
+_DEFAULT_ROWS = 5
+
+
+class LocalExplanation(Explanation):
+    """Single predictions, each taken apart into the intercept and what every term adds.
+
+    It draws itself as the last line of a notebook cell.
+
+    Args:
+        model: The fitted model.
+        X: The rows, as the matrix of floats that the model reads.
+        values: The same rows as the user gave them, with a column for each feature, in order.
+        y: The actual values or labels.
+        offset: The ``init_score`` of each row, on the link scale.
+        name: A title.
+        target_name: What the model predicts.
+        classes: A classifier's labels. With two, the scores are log-odds of the second.
+    """
+
+    def __init__(
+        self,
+        model: AdditiveModel,
+        X: np.ndarray,
+        values: pd.DataFrame,
+        *,
+        y: Any = None,
+        offset: np.ndarray | None = None,
+        name: str | None = None,
+        target_name: str | None = None,
+        classes: Sequence | np.ndarray | None = None,
+    ) -> None:
+        super().__init__(model, name, target_name, classes)
+        self._values = values.copy()
+        self._y = None if y is None else np.array(y).ravel()
+        if self._y is not None and len(self._y) != len(X):
+            raise ValueError(f"X has {len(X)} rows, but y has {len(self._y)} values.")
+        # Every array has a last axis for the scores: one for each class, or else of length 1.
+        self._intercept = np.atleast_1d(model.intercept)
+        shape = (len(X), len(self._intercept))
+        self._parts = model.eval_terms(X).reshape(len(X), len(model.terms), shape[1])
+        self._offset = None
+        total = model.decision_function(X).reshape(shape)
+        if offset is not None:
+            self._offset = np.broadcast_to(np.array(offset, float).reshape(len(X), -1), shape)
+            total = total + self._offset
+        self._predicted = model.inverse_link(total)
+
+    def plot(
+        self,
+        rows: int | Iterable[int] | None = None,
+        *,
+        max_terms: int = 8,
+        of_class: object = None,
+    ) -> Figure:
+        """Draw each row's way from the intercept to its prediction.
+
+        Args:
+            rows: The position of a row, or a list of them; by default, the first five.
+            max_terms: How many terms get a bar of their own. The others share one.
+            of_class: With three or more classes, the one to explain instead of the predicted one.
+        """
+        return self._figure(plt.figure, rows, max_terms, of_class)
+
+    def to_frame(self) -> pd.DataFrame:
+        """One line for each row (and class) and term, after the intercept and any offset.
+
+        ``row`` is the row's position. Its ``contribution`` column adds up to the prediction on
+        the link scale. ``predicted`` is on the scale of y or, for a classifier, the probability
+        of ``class``.
+        """
+        n_rows, _, n_scores = self._parts.shape
+        starts = {"intercept": np.broadcast_to(self._intercept, (n_rows, n_scores))}
+        starts |= {} if self._offset is None else {"offset": self._offset}
+        parts = np.concatenate([np.stack(list(starts.values()), axis=1), self._parts], axis=1)
+        cells = self._cell_texts(slice(None))
+        values = np.array([[""] * len(starts) + self._term_values(row) for row in cells], object)
+        row, c, k = np.indices((n_rows, n_scores, parts.shape[1])).reshape(3, -1)
+
+        columns: dict[str, Any] = {"row": row}
+        if self._classes:
+            columns["class"] = pd.Index(self._classes[-n_scores:])[c]
+        columns["term"] = np.array([*starts, *self._model.term_names], object)[k]
+        columns["value"], columns["contribution"] = values[row, k], parts[row, k, c]
+        columns["predicted"] = self._predicted[row, c]
+        if self._y is not None:
+            columns["actual"] = self._y[row]
+        return pd.DataFrame(columns)
+
+    def to_html(self, path: str | PathLike) -> None:
+        """Write one file that opens offline in any browser, with a picker for every row."""
+        page = _html.local_page(
+            self._model,
+            self._name,
+            self._target_name,
+            self._classes,
+            headlines=[self._headline(row) for row in range(len(self._parts))],
+            cells=self._cell_texts(slice(None)),
+            parts=self._parts,
+            offset=self._offset,
+            predicted=self._predicted,
+        )
+        Path(path).write_text(page, encoding="utf-8")
+
+    def _draw(
+        self, figure: Figure, rows: Any = None, max_terms: int = 8, of_class: object = None
+    ) -> None:
+        model, n_rows = self._model, len(self._parts)
+        chosen = wording.find_class(model, self._classes, of_class)
+        if not isinstance(max_terms, Integral) or max_terms < 1:
+            raise ValueError(f"max_terms must be a whole number from 1 up, not {max_terms!r}.")
+        shown = as_list(range(min(n_rows, _DEFAULT_ROWS)) if rows is None else rows, "rows")
+        n_bars = 2 + min(len(model.terms), max_terms + 1) + (self._offset is not None)
+        figure.set_size_inches(8, 0.3 + len(shown) * (0.9 + 0.18 * n_bars))
+
+        for row, ax in zip(shown, figure.subplots(len(shown), squeeze=False)[:, 0]):
+            if not isinstance(row, Integral) or not -n_rows <= int(row) < n_rows:
+                raise ValueError(f"rows takes positions from 0 to {n_rows - 1}, not {row!r}.")
+            row = int(row)
+            c = int(self._predicted[row].argmax()) if chosen is None else chosen
+            values = self._term_values(self._cell_texts([row])[0])
+            is_comparable = self._y is not None and model.link == "identity"
+            plots.plot_contributions(
+                [
+                    f"{wording.short_term_name(model, k, 32)} = {wording.shorten(value, 20)}"
+                    for k, value in enumerate(values)
+                ],
+                self._parts[row, :, c],
+                self._intercept[c],
+                ax,
+                offset=None if self._offset is None else self._offset[row, c],
+                actual=float(self._y[row]) if is_comparable and self._y is not None else None,
+                max_terms=max_terms,
+            )
+            # Not matplotlib's own wrapping, which reads "$a$" as maths whatever it is told.
+            ax.set_title(textwrap.fill(self._headline(row, chosen), 60), fontsize=10, **literal())
+            ax.set_xlabel(wording.shorten(self._scale(c), 60), fontsize=9, **literal())
+        if rows is None and n_rows > len(shown):
+            note = f"The first {len(shown)} of {n_rows:,} rows; plot(rows=[...]) draws any others."
+            figure.supxlabel(note, fontsize=9)
+
+    def _cell_texts(self, rows: slice | list[int]) -> list[list[str]]:
+        cells = self._values.iloc[rows].itertuples(index=False, name=None)
+        return [[wording.cell_text(cell) for cell in row] for row in cells]
+
+    def _term_values(self, cells: list[str]) -> list[str]:
+        return [", ".join(cells[i] for i in term.features) for term in self._model.terms]
+
+    def _headline(self, row: int, c: int | None = None) -> str:
+        """The prediction and the actual value. A probability always comes with its class."""
+        predicted = self._predicted[row]
+        if self._classes:
+            is_binary = self._model.link == "logit"
+            best = int(predicted[0] > 0.5) if is_binary else int(predicted.argmax())
+            c = 1 if is_binary else best if c is None else c
+            chance = wording.probability(predicted[0 if is_binary else c])
+            text = f"P(“{self._classes[c]}”) {chance}, predicted “{self._classes[best]}”"
+            text += "" if self._y is None else f", actual “{self._y[row]}”"
+        else:
+            text = f"predicted {wording.number(predicted[0])}"
+            text += " = exp(total)" if self._model.link == "log" else ""
+            text += "" if self._y is None else f", actual {wording.number(float(self._y[row]))}"
+        return f"Row {wording.shorten(str(self._values.index[row]), 30)}: {text}"
+
+    def _summary(self) -> str:
+        lines = []
+        for row in range(min(len(self._parts), _DEFAULT_ROWS)):
+            c = int(self._predicted[row].argmax())
+            parts, names = self._parts[row, :, c], self._model.term_names
+            largest = [f"{names[k]} {parts[k]:+.3g}" for k in np.argsort(-np.abs(parts))[:3]]
+            lines += [self._headline(row), f"  largest in {self._scale(c)}: {', '.join(largest)}"]
+        return "\n".join(lines)
