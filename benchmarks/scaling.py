@@ -37,19 +37,13 @@ def fit(rows: int, n_jobs: int = 1) -> dict:
     return result | {"scores": np.concatenate([table.ravel() for table in model.term_scores_])}
 
 
-def fast_memory(features: int, rows: int = 10_000) -> dict:
-    """FAST's peak allocation. The rows' bins grow with the features, and the answer with pairs."""
-    X, y = planted(rows, features)
+def fast_memory(features: int, cells: int = 2_000_000) -> dict:
+    """FAST's peak allocation. A wider table has fewer rows, so that only the pairs grow."""
+    X, y = planted(cells // features, features)
     tracemalloc.start()
-    ranking = measure_interactions(X, y)
-    answer, peak = tracemalloc.get_traced_memory()
-    return {
-        "features": features,
-        "pairs": len(ranking),
-        "table_mb": X.nbytes / 1e6,
-        "answer_mb": round(answer / 1e6, 1),
-        "peak_mb": round(peak / 1e6, 1),
-    }
+    pairs = len(measure_interactions(X, y))
+    peak = round(tracemalloc.get_traced_memory()[1] / 1e6)
+    return {"features": features, "pairs": pairs, "table_mb": X.nbytes / 1e6, "peak_mb": peak}
 
 
 def main() -> None:
