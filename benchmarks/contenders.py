@@ -15,8 +15,9 @@ OURS, OURS_FEWER_PAIRS = "ga2m_ref", "ga2m_ref, 3x pairs"
 DEFAULTS, TUNED = "InterpretML", "InterpretML, tuned"
 FOREST, BOOSTING = "random forest", "histogram boosting"
 
-# A quarter of the bags, and five to thirteen times the default rate. At that rate, InterpretML's
-# undamped Newton steps overshoot on letter and spambase; reg_lambda mends that.
+# 4 bags instead of 14, and five to thirteen times the default rate. At that rate the classifier
+# overshoots on letter and spambase. Damping and fewer smoothing rounds, tried on other splits than
+# the reported ones, mend that.
 TUNED_SETTINGS = {
     "outer_bags": 4,
     "learning_rate": 0.2,

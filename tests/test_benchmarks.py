@@ -17,10 +17,10 @@ def test_a_contender_beats_the_mean_on_a_small_sample(name):
 @pytest.mark.parametrize("name", [contenders.OURS, contenders.TUNED])
 def test_purified_mains_recover_the_closed_form(name):
     """For independent uniform features, the main effect of x_0 in x_0 * x_1 is x_0 / 2."""
-    X = np.random.default_rng(0).random((1500, 2))
+    X = pd.DataFrame(np.random.default_rng(0).random((1500, 2)), columns=["a", "b"])
     model = contenders.make_model(name, classifies=False).set_params(max_interaction_bins=16)
     model.fit(X, X.prod(axis=1))
-    error = shapes.purified_mains(model, pd.DataFrame(X).add_prefix("feature_000")) - X / 2
+    error = shapes.purified_mains(model, X) - X / 2
     assert error.std(axis=0).max() < 0.02
 
 

@@ -15,7 +15,7 @@ Stump = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
 def rooted_tree(H_t: np.ndarray, H_w: np.ndarray, c: int, stump: Stump) -> np.ndarray:
-    """The tree whose root cut lies just above row c, as its prediction for each cell."""
+    """The tree whose root cut lies just after row c, as its prediction for each cell."""
     tree = np.zeros(H_t.shape)
     for half in slice(c + 1), slice(c + 1, None):
         tree[half] = stump(H_t[half].sum(axis=0), H_w[half].sum(axis=0))
@@ -37,5 +37,5 @@ def three_cut_tree(H_t: np.ndarray, H_w: np.ndarray, stump: Stump) -> np.ndarray
 
 
 def root_cuts(H_w: np.ndarray) -> np.ndarray:
-    """The rows above which a cut leaves weight on both sides: all occupied rows but the last."""
+    """The rows after which a cut leaves weight on both sides: all occupied rows but the last."""
     return np.flatnonzero(H_w.sum(axis=1))[:-1]

@@ -1,0 +1,49 @@
+"""Imports point one way: estimators, then their parts, then the model, then the plain layer."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+PACKAGE = Path(__file__).parents[1] / "ga2m_ref"
+LAYERS = [
+    "plain",
+    "model style",
+    "_wording _serialize _engine two_stage purify _metrics_report",
+    "_inputs plots metrics",
+    "_html",
+    "explain",
+    "_base",
+    "estimators boulevard conformal interactions",
+    "_loading",
+    "check steppers display datasets synthetic",
+    "__init__",
+]
+HEIGHT = {name: k for k, layer in enumerate(LAYERS) for name in layer.split()}
+
+
+def imports(path):
+    """What the file takes from the package, as ("plain", "binning", ...) and the like."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("ga2m_ref"):
+            yield from ((*node.module.split(".")[1:], alias.name) for alias in node.names)
+
+
+@pytest.mark.parametrize("part", HEIGHT)
+def test_a_part_imports_only_from_below(part):
+    files = [*PACKAGE.glob(f"{part}.py"), *PACKAGE.glob(f"{part}/*.py")]
+    assert files
+    used = {name[0] for file in files for name in imports(file)} - {part}
+    assert {name for name in used if HEIGHT[name] >= HEIGHT[part]} == set()
+
+
+def test_every_part_has_a_layer():
+    assert {
+        path.relative_to(PACKAGE).parts[0].removesuffix(".py") for path in PACKAGE.rglob("*.py")
+    } == set(HEIGHT)
+
+
+def test_the_engine_borrows_nothing_plain_but_binning():
+    """Otherwise the test that the two agree would compare a function with itself."""
+    used = [name for file in PACKAGE.glob("_engine/*.py") for name in imports(file)]
+    assert {name[1] for name in used if name[0] == "plain"} == {"binning"}
