@@ -143,7 +143,7 @@ class Report:
 
     def _draw_table(self, ax: Axes) -> None:
         text = self._table()
-        labels = [text.index[0], f"without the {len(self.influential):,} most influential"]
+        labels = [text.index[0], f"without the most influential ({len(self.influential):,})"]
         cells = [["", *text.columns], *([label, *row] for label, row in zip(labels, text.values))]
         table = ax.table(cells, colWidths=[0.4, *[0.15] * 4], edges="open", loc="center")
         table.auto_set_font_size(False)

@@ -4,7 +4,7 @@ x_i, x_j    two features, as whole-number bin codes
 y, w        the targets, which are the residuals of the main effects, and their weights
 H_t, H_w    histograms: the sum of w * y, and the sum of w, in each cell
 CH, CH_bar  cumulative histograms: the sum over bins <= p, and over bins > p
-L_t, L_w    lookup tables: L[p, q] = [a, b, c, d] for the cuts just above bins p and q
+L_t, L_w    lookup tables: L[p, q] = [a, b, c, d] for the cuts just after bins p and q
 T           the predictor: the weighted mean of y in each quadrant
 
                 x_j <= q   x_j > q
