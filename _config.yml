@@ -20,6 +20,7 @@ sphinx:
   config:
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    autodoc_typehints: none  # so that a signature shows its defaults at a glance
     myst_heading_anchors: 3
     nb_merge_streams: true  # one box for what a cell prints
     html_theme_options:
