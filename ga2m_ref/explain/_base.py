@@ -25,9 +25,10 @@ class Explanation(ABC):
     def __init__(
         self,
         model: AdditiveModel,
-        name: str | None,
-        target_name: str | None,
-        classes: Sequence | np.ndarray | None,
+        *,
+        name: str | None = None,
+        target_name: str | None = None,
+        classes: Sequence | np.ndarray | None = None,
     ) -> None:
         self._model, self._target_name = model, target_name
         self._name = None if name is None else str(name)

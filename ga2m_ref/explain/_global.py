@@ -1,6 +1,6 @@
 """The explanation of a whole model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from ga2m_ref import _html, plots
 from ga2m_ref import _wording as wording
 from ga2m_ref.explain._base import Explanation, as_list
-from ga2m_ref.model import AdditiveModel
 from ga2m_ref.plots._terms import draw_term, main_classes
 from ga2m_ref.plots._text import literal
 
@@ -31,16 +30,6 @@ class GlobalExplanation(Explanation):
         target_name: What the model predicts.
         classes: A classifier's labels. With two, the scores are log-odds of the second.
     """
-
-    def __init__(
-        self,
-        model: AdditiveModel,
-        *,
-        name: str | None = None,
-        target_name: str | None = None,
-        classes: Sequence | np.ndarray | None = None,
-    ) -> None:
-        super().__init__(model, name, target_name, classes)
 
     def plot(
         self, terms: str | int | Iterable[str | int] | None = None, *, of_class: object = None

@@ -49,7 +49,7 @@ class LocalExplanation(Explanation):
         target_name: str | None = None,
         classes: Sequence | np.ndarray | None = None,
     ) -> None:
-        super().__init__(model, name, target_name, classes)
+        super().__init__(model, name=name, target_name=target_name, classes=classes)
         self._values = values.copy()
         self._y = None if y is None else np.array(y).ravel()
         if self._y is not None and len(self._y) != len(X):
