@@ -4,18 +4,22 @@ Start with `GA2MRegressor` or `GA2MClassifier`. The algorithms, written to be re
 `ga2m_ref.plain`.
 """
 
-from importlib.metadata import version as _version
+import importlib.metadata as _metadata
+import importlib.util as _util
+import typing as _typing
+from importlib import import_module as _import
 
-from ga2m_ref import datasets, metrics
-from ga2m_ref._inputs._messages import DataWarning
-from ga2m_ref._loading import load
-from ga2m_ref.boulevard import BoulevardRegressor
-from ga2m_ref.conformal import ConformalRegressor
-from ga2m_ref.estimators import GA2MClassifier, GA2MRegressor
-from ga2m_ref.explain import show
-from ga2m_ref.interactions import measure_interactions
+if _typing.TYPE_CHECKING:
+    from ga2m_ref import datasets, metrics
+    from ga2m_ref._inputs._messages import DataWarning
+    from ga2m_ref._loading import load
+    from ga2m_ref.boulevard import BoulevardRegressor
+    from ga2m_ref.conformal import ConformalRegressor
+    from ga2m_ref.estimators import GA2MClassifier, GA2MRegressor
+    from ga2m_ref.explain import show
+    from ga2m_ref.interactions import measure_interactions
 
-__version__ = _version("ga2m-ref")
+__version__ = _metadata.version("ga2m-ref")
 
 __all__ = [
     "BoulevardRegressor",
@@ -29,3 +33,28 @@ __all__ = [
     "metrics",
     "show",
 ]
+
+# Imported on first use. A joblib worker needs the engine alone, and would otherwise spend its
+# first seconds on pandas, scikit-learn and matplotlib.
+_HOMES = {
+    "BoulevardRegressor": "boulevard",
+    "ConformalRegressor": "conformal",
+    "DataWarning": "_inputs._messages",
+    "GA2MClassifier": "estimators",
+    "GA2MRegressor": "estimators",
+    "load": "_loading",
+    "measure_interactions": "interactions",
+    "show": "explain",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _HOMES:
+        return getattr(_import(f"ga2m_ref.{_HOMES[name]}"), name)
+    if name.isidentifier() and _util.find_spec(f"ga2m_ref.{name}"):
+        return _import(f"ga2m_ref.{name}")
+    raise AttributeError(f"module 'ga2m_ref' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,9 +1,13 @@
 """Imports point one way: estimators, then their parts, then the model, then the plain layer."""
 
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
+
+import ga2m_ref
 
 PACKAGE = Path(__file__).parents[1] / "ga2m_ref"
 LAYERS = [
@@ -47,3 +51,20 @@ def test_the_engine_borrows_nothing_plain_but_binning():
     """Otherwise the test that the two agree would compare a function with itself."""
     used = [name for file in PACKAGE.glob("_engine/*.py") for name in imports(file)]
     assert {name[1] for name in used if name[0] == "plain"} == {"binning"}
+
+
+def test_a_worker_loads_the_engine_without_the_heavy_libraries():
+    code = "import sys, ga2m_ref._engine.fit; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "ga2m_ref._engine.boosting" in loaded
+    assert not {"pandas", "sklearn", "matplotlib"} & set(loaded)
+
+
+@pytest.mark.parametrize("name", ga2m_ref.__all__)
+def test_each_public_name_is_found_on_first_use(name):
+    assert ga2m_ref.__getattr__(name).__name__.endswith(name)
+    assert name in dir(ga2m_ref)
+
+
+def test_a_misspelt_name_is_an_attribute_error():
+    assert not hasattr(ga2m_ref, "GA2MRegresor")
