@@ -21,7 +21,7 @@ __all__ = ["AdditiveModel", "Feature", "Term"]
 
 Link = Literal["identity", "logit", "softmax", "log"]
 
-_BLOCK = 8192  # rows predicted at a time, so that their bins stay in the cache
+_BLOCK = 16384  # rows predicted at a time, so that their bins stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -203,10 +203,13 @@ def _bisect(x: np.ndarray, cuts: np.ndarray) -> np.ndarray:
     """plain.binning.bin_codes, for all rows in step: with no branch to guess, it is quicker."""
     depth = len(cuts).bit_length()
     padded = np.concatenate([cuts, np.full(2**depth - len(cuts), np.inf)])
-    x, below = np.ascontiguousarray(x), np.zeros(len(x), dtype=np.intp)
+    bins = (~np.isnan(x)).astype(np.intp)
+    searched = np.flatnonzero(x > padded[0])  # in a column of counts, few rows
+    x, below = x.take(searched), np.zeros(len(searched), dtype=np.intp)
     for stride in 2 ** np.arange(depth)[::-1]:
         below += stride * (padded[stride - 1 :].take(below) < x)
-    return below + ~np.isnan(x)
+    bins[searched] = below + 1
+    return bins
 
 
 def _unvisited_edges(weights: np.ndarray) -> np.ndarray:

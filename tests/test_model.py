@@ -4,8 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from ga2m_ref.model import AdditiveModel, Feature, Term
+from ga2m_ref.plain.binning import bin_codes
 
 SIZE = Feature("size", cuts=np.array([1.0, 2.0]), pair_bins=np.array([0, 1, 1, 2, 3]))
 COLOUR = Feature("colour", "nominal", levels=("red", "blue"))
@@ -86,6 +89,17 @@ def test_a_continuous_feature_learns_from_finite_rows_with_weight():
     x = np.array([np.nan, -np.inf, -50, 1, 3, 5])
     feature = Feature.continuous("x", x, max_bins=8, w=np.array([1, 1, 0, 1, 1, 1]))
     assert (feature.cuts.tolist(), feature.span, feature.n_bins) == ([2, 4], (1, 5), 5)
+
+
+@given(st.sets(st.integers(-20, 20)), st.lists(st.integers(-22, 22) | st.floats()))
+def test_the_quick_search_finds_the_plain_bins(cuts, x):
+    cuts, x = np.array(sorted(cuts), dtype=float), np.array(x, dtype=float)
+    assert Feature("x", cuts=cuts).bins(x).tolist() == bin_codes(x, cuts).tolist()
+
+
+def test_a_long_table_is_predicted_like_its_rows():
+    long = np.tile(X, (7000, 1))  # several blocks
+    assert np.array_equal(MODEL.predict(long), np.tile(1000 + PARTS.sum(axis=1), 7000))
 
 
 def test_no_rows_and_no_terms():
