@@ -13,11 +13,9 @@ from ga2m_ref._base import AdditiveEstimator
 from ga2m_ref._engine.fit import Fit, fit_model
 from ga2m_ref._engine.settings import DEFAULT_INTERACTIONS, DEFAULT_MAX_BINS, Settings
 from ga2m_ref._inputs import _frames, _limits, _parameters, _settings
-from ga2m_ref._inputs._training import read_training_data
+from ga2m_ref._inputs._training import REGRESSION_OBJECTIVES, read_training_data
 
 __all__ = ["GA2MClassifier", "GA2MRegressor"]
-
-_OBJECTIVES = ("rmse", "poisson_deviance", "gamma_deviance")
 
 
 class _GA2M(AdditiveEstimator):
@@ -217,7 +215,7 @@ class GA2MRegressor(RegressorMixin, _GA2M):
         return float(r2_score(y, self.predict(X, init_score), sample_weight=sample_weight))
 
     def _checked_objective(self) -> str:
-        return _parameters.one_of(self.objective, "objective", _OBJECTIVES)
+        return _parameters.one_of(self.objective, "objective", REGRESSION_OBJECTIVES)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -5,11 +5,9 @@ from typing import Any
 
 from ga2m_ref._engine.fit import rank_pairs
 from ga2m_ref._inputs import _frames, _limits, _parameters, _settings
-from ga2m_ref._inputs._training import read_training_data
+from ga2m_ref._inputs._training import REGRESSION_OBJECTIVES, read_training_data
 
 __all__ = ["measure_interactions"]
-
-_OBJECTIVES = ("rmse", "poisson_deviance", "gamma_deviance", "log_loss")
 
 
 def measure_interactions(
@@ -60,7 +58,7 @@ def measure_interactions(
         X,
         y,
         max_bins=bins,
-        objective=_parameters.one_of(objective, "objective", _OBJECTIVES),
+        objective=_parameters.one_of(objective, "objective", (*REGRESSION_OBJECTIVES, "log_loss")),
         feature_types=feature_types,
         sample_weight=sample_weight,
         init_score=init_score,

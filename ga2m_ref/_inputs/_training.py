@@ -10,6 +10,8 @@ import pandas as pd
 from ga2m_ref._inputs import _frames, _messages, _parameters, _vectors
 from ga2m_ref.model import Feature
 
+REGRESSION_OBJECTIVES = ("rmse", "poisson_deviance", "gamma_deviance")
+
 
 @dataclass(frozen=True)
 class TrainingData:
