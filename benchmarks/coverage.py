@@ -3,13 +3,12 @@
 BoulevardRegressor's defaults were chosen on other shapes, sizes and seeds than these.
 """
 
-import resource
-import sys
 from itertools import product
 
 import numpy as np
 from sklearn.model_selection import train_test_split
 
+from benchmarks.memory import peak_megabytes
 from benchmarks.record import write_results
 from benchmarks.truths import TRUTHS, boulevard_coverage, hits_and_width, simulate, summarise
 from ga2m_ref import BoulevardRegressor, ConformalRegressor, GA2MRegressor, datasets
@@ -23,12 +22,11 @@ def memory(N: int = 100_000, n: int = 10) -> dict:
     X, _, y = simulate([*TRUTHS["mixed"]] * (n // 5), N, np.random.default_rng(0))
     model = BoulevardRegressor().fit(X, y)
     model.predict_interval(X)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     return {
         "rows": N,
         "features": n,
         "bins": sum(int(np.count_nonzero(term.weights)) for term in model.model_.terms),
-        "peak_megabytes": round(peak * (1 if sys.platform == "darwin" else 1024) / 1e6),
+        "peak_megabytes": round(peak_megabytes()),
     }
 
 

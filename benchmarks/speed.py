@@ -8,7 +8,6 @@ a change in the machine's load reaches them all. Needs Linux or macOS, to read p
 """
 
 import argparse
-import resource
 import sys
 import time
 import warnings
@@ -21,14 +20,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import contenders as c
 from benchmarks import shapes
+from benchmarks.memory import peak_megabytes
 from benchmarks.record import write_results
 
 PREDICTED_ROWS = 100_000
-
-
-def peak_megabytes() -> float:
-    unit = 1 if sys.platform == "darwin" else 1024
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
 
 
 @threadpool_limits.wrap(limits=1)

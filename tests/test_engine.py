@@ -10,12 +10,12 @@ from sklearn.isotonic import IsotonicRegression
 
 from ga2m_ref._engine.bags import hold_out
 from ga2m_ref._engine.fit import fit_model, rank_pairs
-from ga2m_ref._engine.losses import LOSSES
+from ga2m_ref._engine.losses import LOSSES, pose
 from ga2m_ref._engine.pair_steps import PairLearner
 from ga2m_ref._engine.settings import Accelerations, Settings
 from ga2m_ref._engine.steps import Rules
 from ga2m_ref.model import Feature
-from ga2m_ref.plain import binning, fast
+from ga2m_ref.plain import binning, boosting, fast, pair_tree
 from ga2m_ref.two_stage import fit_ga2m
 
 seeds = st.integers(0, 2**32 - 1)
@@ -96,10 +96,32 @@ def test_each_gradient_is_the_slope_of_its_deviance(name):
 def test_no_leaf_of_a_pair_is_smaller_than_the_limit(seed, smooth):
     rng = np.random.default_rng(seed)
     N = rng.poisson(1.0, size=(7, 5, 3)).astype(float)
-    tree = PairLearner(N, N, Rules(0, 4, 1, 4, rng)).step(N * rng.normal(size=N.shape), 1, smooth)
+    learner = PairLearner(N, Rules(0, 4, 1, 4, rng))
+    learner.weigh(N)
+    tree = learner.step(N * rng.normal(size=N.shape), 1, smooth)
     for bag in range(3):
         leaves = np.unique(tree[..., bag], return_inverse=True)[1]
         assert np.bincount(leaves.ravel(), N[..., bag].ravel()).min() >= 4
+
+
+@given(seeds)
+def test_a_tree_with_random_roots_is_the_plain_tree_of_one_root(seed):
+    rng = np.random.default_rng(seed)
+    H, G = rng.uniform(1, 3, size=(7, 5, 3)), rng.normal(size=(7, 5, 3))
+    learner = PairLearner(np.ones_like(H), Rules(0, 1, 1, 4, rng))
+    learner.weigh(H)
+    trees = learner.step(G, 1, smooth=False)
+    for t, w, tree in zip(G.T, H.T, trees.T):
+        plain = [pair_tree.rooted_tree(t, w, c, boosting.stump) for c in range(4)]
+        plain += [pair_tree.rooted_tree(t.T, w.T, c, boosting.stump).T for c in range(6)]
+        assert any(np.allclose(tree, candidate) for candidate in plain)
+
+
+def test_damping_shrinks_with_the_weight_of_the_rows():
+    problem = pose("log_loss", np.array([0.0, 1, 0, 1]), np.ones(4), None)
+    sure = np.log(99) * (2 * problem.y - 1)  # each row's class gets p = 0.99
+    assert problem.row_curvature(problem.start) == pytest.approx(0.5 * 0.5)
+    assert problem.row_curvature(sure) == pytest.approx(0.99 * 0.01)
 
 
 def test_no_step_of_a_shape_is_narrower_than_the_limit():
@@ -148,6 +170,15 @@ def test_the_pair_that_is_real_is_kept_and_dwarfs_the_rest():
     assert pairs.pop((1, 3)) == pytest.approx(4 / 12, rel=0.15)  # 4 sd(x_1) sd(x_3)
     assert len(pairs) < 9
     assert max(pairs.values(), default=0) < 0.05
+
+
+def test_many_weak_pairs_that_are_real_are_all_kept():
+    rng = np.random.default_rng(0)
+    X, real = rng.random((4000, 10)), [(i, i + 1) for i in range(9)]
+    y = sum(2 * (X[:, i] - 0.5) * (X[:, j] - 0.5) for i, j in real) + rng.normal(0, 0.7, 4000)
+    kept = {term.features for term in fit(X, y, interactions=45).model.terms[10:]}
+    assert set(real) <= kept
+    assert len(kept) < 30
 
 
 def test_many_rare_levels_do_not_make_pairs_look_useful():

@@ -34,6 +34,11 @@ class Task:
     score: np.ndarray  # (rows, outputs, bags), before this stage
     held_out: np.ndarray  # (rows, bags)
 
+    @property
+    def effort(self) -> float:
+        """Pairs are many, and do as well with half the smoothing rounds and greedy visits."""
+        return 0.5 if len(self.terms[0]) == 2 else 1
+
     def for_bags(self, bags: slice) -> "Task":
         return replace(
             self,
@@ -64,9 +69,8 @@ def boost(
     kept, stale = booster.snapshot(), 0
     top_rate = settings.learning_rate
     rate = min(_FIRST_RATE, top_rate) if quick.warm_up else top_rate
-    smoothing_left = min(
-        int(quick.smoothing_rounds * booster.loss.smoothing), settings.max_rounds // 2
-    )
+    smoothing = quick.smoothing_rounds * booster.loss.smoothing * task.effort
+    smoothing_left = min(int(smoothing), settings.max_rounds // 2)
     for _ in range(settings.max_rounds):
         booster.run_round(rate, smooth=smoothing_left > 0)
         if tick:
@@ -98,7 +102,7 @@ class Booster:
         self.terms, self.loss = task.terms, task.problem.loss
         self.quick = quick = settings.accelerations
         self.rules = Rules(
-            quick.damping * self.loss.row_curvature,
+            quick.damping * task.problem.row_curvature(task.score),
             settings.min_samples_leaf,
             quick.stumps_per_visit,
             quick.root_candidates,
@@ -115,37 +119,41 @@ class Booster:
 
         ones, pointers = np.ones(rows, quick.dtype), np.arange(rows + 1, dtype=np.int32)
         self.cells = [Cells(axes, ones, pointers) for axes in task.terms]
-        self.counts = [cells.histogram(self.trains) for cells in self.cells]
-        self.tables = [np.zeros_like(counts) for counts in self.counts]
-        self.learners: dict[int, Learner] = {}
+        self.tables = [np.zeros((*c.shape, self.trains.shape[1]), quick.dtype) for c in self.cells]
+        self.learners = [self._learner(k) for k in range(len(self.terms))]
+        self.weighed: set[int] = set()  # the learners that know the present curvatures
+        self.greedy_visits = int(quick.greedy_ratio * task.effort * len(self.terms))
         self.visits = 0
         self._linearise()
 
     def run_round(self, rate: float, smooth: bool) -> None:
         """Visit every term in turn, then again and again the one whose last visit gained most."""
         gains = np.array([self.visit(k, rate, smooth) for k in range(len(self.terms))])
-        for _ in range(int(self.quick.greedy_ratio * len(self.terms))):
+        for _ in range(self.greedy_visits):
             k = int(gains.argmax())
             gains[k] = self.visit(k, rate, smooth)
         self._settle()
 
     def visit(self, k: int, rate: float, smooth: bool) -> float:
         """Take one step on term k, and return how much that gained on the training rows."""
-        cells, table = self.cells[k], self.tables[k]
+        cells, table, learner = self.cells[k], self.tables[k], self.learners[k]
+        if k not in self.weighed:
+            learner.weigh(cells.histogram(self.h))
+            self.weighed.add(k)
         G = cells.histogram(np.multiply(self.z, self.h, out=self.buffer))
         if len(cells.shape) == 2 and any(axis.direction for axis in self.terms[k]):
             # The best cut may point the wrong way for ever, so every other visit draws its cuts.
-            step = self._learner(k).step(G, rate, smooth or self.rules.rng.random() < 0.5)
+            step = learner.step(G, rate, smooth or self.rules.rng.random() < 0.5)
             step = make_monotone(table + step, self.terms[k], self.allowances[k]) - table
         else:
-            step = self._learner(k).step(G, rate, smooth)
+            step = learner.step(G, rate, smooth)
         step = np.ascontiguousarray(step, dtype=table.dtype)
         table += step
         self.z -= cells.look_up(step, out=self.buffer)
         self.visits += 1
         if not self.quick.newton_step_per_round:
             self._settle()
-        return float((G * step).sum())
+        return float(np.einsum("i,i", G.ravel(), step.ravel()))
 
     def validation_deviance(self) -> float:
         rows, bags = self.held
@@ -168,15 +176,12 @@ class Booster:
         self.z = self.z_start.reshape(self.trains.shape).copy()
         self.h = h.reshape(self.trains.shape) * self.trains * self.w
         if self.loss.link != "identity":  # squared loss always has the same curvature
-            self.learners.clear()
+            self.weighed.clear()
 
     def _learner(self, k: int) -> Learner:
-        if k not in self.learners:
-            axes, H, N = self.terms[k], self.cells[k].histogram(self.h), self.counts[k]
-            if len(axes) == 2:
-                self.learners[k] = PairLearner(H, N, self.rules)
-            elif axes[0].is_ordered:
-                self.learners[k] = StumpLearner(H, N, self.rules, axes[0], self.tables[k])
-            else:
-                self.learners[k] = CategoryLearner(H, N, self.rules)
-        return self.learners[k]
+        axes, N = self.terms[k], self.cells[k].histogram(self.trains)
+        if len(axes) == 2:
+            return PairLearner(N, self.rules)
+        if axes[0].is_ordered:
+            return StumpLearner(N, self.rules, axes[0], self.tables[k])
+        return CategoryLearner(N, self.rules)

@@ -127,6 +127,6 @@ def _choose_pairs(
     if quick.fast_bins:
         axes = [axis.merged(problem.w, quick.fast_bins) for axis in axes]
     pairs = [pair for pair in combinations(varying, 2) if pair not in settings.exclude]
-    damping = quick.damping * problem.loss.row_curvature
+    damping = quick.damping * problem.row_curvature(score)
     ranking = rank_by_fast(pairs, axes, problem, score, damping, settings.n_jobs)
     return [pair for pair, _ in ranking[:wanted]], ranking

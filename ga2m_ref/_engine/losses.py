@@ -21,7 +21,7 @@ class Loss:
     derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
     deviance: Callable[[np.ndarray, np.ndarray], np.ndarray]
     max_step: float  # the furthest that one Newton step may move a score
-    row_curvature: float = 1  # of a typical row at the start; it puts damping in units of rows
+    first_curvature: float = 1  # of a typical row, before any term
     smoothing: float = 1  # its share of the smoothing rounds: classes do better with fewer
 
     def working_residual(self, y: np.ndarray, F: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -61,7 +61,7 @@ LOSSES = {
         _logistic,
         lambda y, F: np.logaddexp(0, F) - y * F,
         max_step=8,
-        row_curvature=0.25,
+        first_curvature=0.25,
         smoothing=2 / 3,
     ),
     "multinomial": Loss(
@@ -69,7 +69,7 @@ LOSSES = {
         _multinomial,
         lambda y, F: y * (logsumexp(F, axis=1, keepdims=True) - F),
         max_step=8,
-        row_curvature=0.25,
+        first_curvature=0.25,
         smoothing=2 / 3,
     ),
     "poisson_deviance": Loss(
@@ -101,6 +101,18 @@ class Problem:
     intercept: np.ndarray  # (outputs,)
     scale: float = 1.0
     deviance_unit: float = 1.0  # turns the engine's deviance into the user's
+
+    def row_curvature(self, score: np.ndarray) -> float:
+        """What a typical row weighs at this score; it puts damping in units of rows.
+
+        Once the main effects are sure of most rows' classes, those rows weigh almost nothing.
+        Damping that did not shrink with them would smother the pairs.
+        """
+        now, at_first = (
+            np.average(self.loss.working_residual(self.y, F)[1].mean(axis=(1, 2)), weights=self.w)
+            for F in (score.mean(axis=2, keepdims=True, dtype=float), self.start)
+        )
+        return self.loss.first_curvature * float(now / at_first)
 
 
 def pose(name: str, y: np.ndarray, w: np.ndarray, offset: np.ndarray | None) -> Problem:

@@ -18,8 +18,9 @@ _NEGLIGIBLE = 1e-4  # of the deviance without any term
 def helpful_pairs(task: Task, tables: Sequence[np.ndarray]) -> list[int]:
     """The positions of the pairs to keep.
 
-    None, unless together they clearly beat the main effects alone. Otherwise they join in the
-    order of their own evidence, until those that remain would do harm.
+    None, unless together they clearly beat the main effects alone. Otherwise they join, largest
+    first, until those that remain would do harm. Ordering them by their evidence instead would
+    use the held-out rows twice, and the rest would always look harmful.
     """
     rows, bags = np.nonzero(task.held_out)
     problem, y = task.problem, task.problem.y[rows, :, 0]
@@ -32,7 +33,10 @@ def helpful_pairs(task: Task, tables: Sequence[np.ndarray]) -> list[int]:
         return problem.w[rows] * problem.loss.deviance(y, score).sum(axis=1)
 
     score = task.score[rows, :, bags].astype(float)
-    full = score + sum(part(k) for k in range(len(tables)))
+    full, sizes = score.copy(), []
+    for values in map(part, range(len(tables))):
+        full += values
+        sizes.append(values.var(axis=0).sum())
     with_all = deviance(full)
 
     def evidence_for_all_over(fewer: np.ndarray) -> float:
@@ -42,9 +46,8 @@ def helpful_pairs(task: Task, tables: Sequence[np.ndarray]) -> list[int]:
     floor = _NEGLIGIBLE * deviance(problem.start[rows, :, 0]).sum()
     if evidence_for_all_over(score) <= _TO_KEEP_ANY or (deviance(score) - with_all).sum() <= floor:
         return []
-    evidence = [evidence_for_all_over(full - part(k)) for k in range(len(tables))]
     kept = []
-    for k in sorted(range(len(tables)), key=lambda k: -evidence[k]):
+    for k in sorted(range(len(tables)), key=lambda k: -sizes[k]):
         kept.append(k)
         score += part(k)
         if evidence_for_all_over(score) <= _TO_DROP_THE_REST:

@@ -18,7 +18,7 @@ class Accelerations:
 
     dtype: str = "float32"  # half the memory traffic of float64
     stumps_per_visit: int = 8  # stumps boosted on one histogram, with no pass over the rows
-    smoothing_rounds: int = 12  # first rounds, whose cuts are random
+    smoothing_rounds: int = 12  # first rounds, whose cuts are random; see also Task.effort
     greedy_ratio: float = 2  # extra visits in a round, per term, to the terms that gain most
     root_candidates: int | None = 4  # root cuts that a pair's tree tries; None tries them all
     warm_up: bool = True  # start at a low rate, and raise it while validation improves

@@ -1,7 +1,7 @@
 """One boosting step on a main effect's histograms, for all bags at once.
 
 G, H and N are histograms of gradients, curvatures and row counts, each (bins, columns).
-A learner is built from H and N, which seldom change, and then asked for a step on each new G.
+A learner is built from N, is weighed with H once a round at most, and takes a step on each new G.
 
 A stump is written as the mean plus a contrast. Let g be the sum of the centred gradients below a
 cut, h the weight below it, and s its share of all the weight. Then the low leaf lies
@@ -29,14 +29,18 @@ class Rules:
     rng: np.random.Generator
 
 
-class Cuts:
-    """Every cut along the last axis, given the running sums h and n of H and N along it."""
+def leaves_enough_rows(n: np.ndarray, rules: Rules) -> np.ndarray:
+    """Which cuts along the last axis are allowed, given the running sums n of N along it."""
+    return (n >= rules.min_leaf) & (n[..., -1:] - n >= rules.min_leaf)
 
-    def __init__(self, h: np.ndarray, n: np.ndarray, rules: Rules) -> None:
+
+class Cuts:
+    """Every cut along the last axis, given the running sums h of H along it."""
+
+    def __init__(self, h: np.ndarray, allowed: np.ndarray, rules: Rules) -> None:
         damping = rules.damping + _TINY
         self.h, self.total = h, h[..., -1:] + damping
         self.share = h / self.total
-        allowed = (n >= rules.min_leaf) & (n[..., -1:] - n >= rules.min_leaf)
         self.inverse = allowed / (h - h * self.share + damping)  # 0 bars a cut
 
     def centred(self, g: np.ndarray) -> np.ndarray:
@@ -50,8 +54,11 @@ class CategoryLearner:
     That fits far more noise than a stump does, so the rate is halved and the damping tenfold.
     """
 
-    def __init__(self, H: np.ndarray, N: np.ndarray, rules: Rules) -> None:
-        self.inverse = (N >= rules.min_leaf) / (H + (10 * rules.damping + _TINY))
+    def __init__(self, N: np.ndarray, rules: Rules) -> None:
+        self.allowed, self.damping = N >= rules.min_leaf, 10 * rules.damping + _TINY
+
+    def weigh(self, H: np.ndarray) -> None:
+        self.inverse = self.allowed / (H + self.damping)
 
     def step(self, G: np.ndarray, rate: float, smooth: bool) -> np.ndarray:
         return rate / 2 * G * self.inverse
@@ -60,18 +67,20 @@ class CategoryLearner:
 class StumpLearner:
     """Ordered bins: several stumps, boosted on the histogram alone. Missing is a leaf apart."""
 
-    def __init__(
-        self, H: np.ndarray, N: np.ndarray, rules: Rules, axis: Axis, table: np.ndarray
-    ) -> None:
+    def __init__(self, N: np.ndarray, rules: Rules, axis: Axis, table: np.ndarray) -> None:
         """`table` is the term itself, which the caller goes on adding the steps to."""
         self.first, self.direction, self.rules = int(axis.has_missing), axis.direction, rules
         self.values = table[self.first :].T
-        self.missing = CategoryLearner(H[: self.first], N[: self.first], rules)
-        self.cuts = Cuts(_running(H[self.first :]), _running(N[self.first :]), rules)
+        self.missing = CategoryLearner(N[: self.first], rules)
+        self.allowed = leaves_enough_rows(_running(N[self.first :]), rules)
         # Half of the random cuts go by the rows on either side. In a column that is mostly
         # zeros, the cut next to zero matters most, and an even draw would seldom pick it.
         rows = N[self.first :].sum(axis=1, dtype=float)
         self.odds = (rows[:-1] + rows[1:] + 2 * rows.mean()).cumsum()
+
+    def weigh(self, H: np.ndarray) -> None:
+        self.missing.weigh(H[: self.first])
+        self.cuts = Cuts(_running(H[self.first :]), self.allowed, self.rules)
 
     def step(self, G: np.ndarray, rate: float, smooth: bool) -> np.ndarray:
         cuts, stumps = self.cuts, self.rules.stumps
