@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
 
 from benchmarks.record import write_results
 from ga2m_ref import GA2MClassifier, GA2MRegressor, datasets
@@ -57,6 +58,7 @@ def held_out_error(table: str, model: str, split: int) -> float:
     return float(rmse(y_test, y_hat) if task == "regression" else 100 * np.mean(y_test != y_hat))
 
 
+@threadpool_limits.wrap(limits=1)  # on a busy machine, the booster's threads wait for each other
 def main() -> None:
     tables = {}
     for table, (task, load) in TABLES.items():

@@ -122,9 +122,9 @@ class GA2MRegressor(RegressorMixin, _GA2M):
 
     Args:
         interactions: The most pairs that FAST may choose, as a count or as a multiple of the
-            number of features (``"3x"``); those that do not help on validation rows are left
-            out. Or a list of pairs, which are all kept unless a feature is constant.
-            0 gives a GAM.
+            number of features (``"3x"``); none is kept unless together they help on validation
+            rows, and the smallest go if they do harm there. Or a list of pairs, which are all
+            kept unless a feature is constant. 0 gives a GAM.
         max_bins: The most equal-frequency bins of a numeric feature's main effect.
         max_interaction_bins: The most bins along each axis of a pair. None chooses about
             √(rows / 2), from 32 to 96.

@@ -172,6 +172,16 @@ def test_the_pair_that_is_real_is_kept_and_dwarfs_the_rest():
     assert max(pairs.values(), default=0) < 0.05
 
 
+def test_a_faint_pair_is_not_given_up_while_the_rate_is_still_low():
+    """Its gain in a round is small then, and must be judged against that rate."""
+    rng = np.random.default_rng(0)
+    X = rng.random((30_000, 5))
+    pair = 1.68 * (X[:, 1] - 0.5) * (X[:, 2] - 0.5)
+    y = (np.sin(5 * X[:, 0]) + pair + rng.logistic(size=len(X)) > 0).astype(float)
+    fitted = fit(X, y, "log_loss", interactions=10).model.eval_terms(X)[:, 5:].sum(axis=1)
+    assert fitted @ pair / (pair @ pair) > 0.7
+
+
 def test_many_weak_pairs_that_are_real_are_all_kept():
     rng = np.random.default_rng(0)
     X, real = rng.random((4000, 10)), [(i, i + 1) for i in range(9)]

@@ -86,7 +86,7 @@ def boost(
                 rate /= 2  # searched cuts go further than random ones
                 continue
         elif patience:
-            enough = _PROGRESS * top_rate * curve[-1] + _NEGLIGIBLE * curve[0]
+            enough = _PROGRESS * rate * curve[-1] + _NEGLIGIBLE * curve[0]
             stale = 0 if gain > enough else stale + 1
             if stale >= patience:
                 break

@@ -1,7 +1,7 @@
 """The losses, each reduced to what boosting needs: a start, two derivatives and a deviance.
 
-y and the scores F have the shape (rows, outputs, bags), or broadcast to it. There is one
-output, except with three or more classes, where y is one-hot.
+The deviance is each row's loss. y and the scores F have the shape (rows, outputs, bags), or
+broadcast to it. There is one output, except with three or more classes, where y is one-hot.
 """
 
 from collections.abc import Callable
@@ -21,7 +21,7 @@ class Loss:
     derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]]
     deviance: Callable[[np.ndarray, np.ndarray], np.ndarray]
     max_step: float  # the furthest that one Newton step may move a score
-    first_curvature: float = 1  # of a typical row, before any term
+    first_curvature: float = 1  # of a row before any term; for classes, of balanced ones
     smoothing: float = 1  # its share of the smoothing rounds: classes do better with fewer
 
     def working_residual(self, y: np.ndarray, F: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,8 +4,8 @@ G, H and N are (bins, bins, columns). A tree tries only a few random root cuts. 
 fraction of trying every root, and predicts as well, because hundreds of trees each draw other
 roots. Each half then gets a stump, written as in `steps`: a mean and a contrast.
 
-H and N seldom change, so their sums come from FAST's lookup table. G is new at every step, and is
-summed only over the strips between the roots.
+N is fixed and H changes once a round at most, so their sums come from FAST's lookup table. G is
+new at every step, and is summed only over the strips between the roots.
 """
 
 from itertools import pairwise

@@ -25,7 +25,7 @@ class Accelerations:
     newton_step_per_round: bool = True  # take the loss's derivatives once a round, not each visit
     damping: float = 6  # added to each leaf's weight, in rows, so that small leaves move less
     fast_bins: int | None = 16  # bins for ranking pairs; None uses the pair bins
-    drop_pairs: bool = True  # leave out the pairs that do not help on validation rows
+    drop_pairs: bool = True  # leave out the pairs that validation rows speak against
 
     @classmethod
     def off(cls) -> "Accelerations":
@@ -63,5 +63,5 @@ class Settings:
     accelerations: Accelerations = field(default_factory=Accelerations)
 
     def pair_bins(self, rows: int) -> int:
-        """Bins on each axis of a pair: unless the user chose, about two rows to a cell."""
+        """Bins on each axis of a pair: by default about two rows to a cell, within 32 to 96."""
         return self.max_interaction_bins or min(max(round((rows / 2) ** 0.5), 32), 96)
