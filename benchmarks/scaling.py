@@ -5,14 +5,16 @@ import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 from threadpoolctl import threadpool_limits
 
+from benchmarks.memory import peak_megabytes
 from benchmarks.record import write_results
-from benchmarks.speed import peak_megabytes
 from ga2m_ref import GA2MRegressor, measure_interactions
 from ga2m_ref.synthetic import make_hooker
 
 FEATURES = 20
+PARALLEL_ROWS, TRIALS = 200_000, 5
 
 
 def planted(rows: int, features: int) -> tuple[np.ndarray, np.ndarray]:
@@ -33,6 +35,8 @@ def fit(rows: int, n_jobs: int = 1) -> dict:
         result["cpu_seconds"] = round(time.process_time() - cpu, 1)
         result["fit_mb"] = round(peak_megabytes() - memory)
         result["process_mb"] = round(peak_megabytes())
+    else:
+        get_reusable_executor().shutdown()  # so that the next fit must start its own
     print(result, flush=True)
     return result | {"scores": np.concatenate([table.ravel() for table in model.term_scores_])}
 
@@ -46,15 +50,22 @@ def fast_memory(features: int, cells: int = 2_000_000) -> dict:
     return {"features": features, "pairs": pairs, "table_mb": X.nbytes / 1e6, "peak_mb": peak}
 
 
+def workers() -> dict:
+    """One worker and two take turns several times, because wall times are noisy."""
+    trials = [[fit(PARALLEL_ROWS, n_jobs) for n_jobs in (1, 2)] for _ in range(TRIALS)]
+    return {
+        "rows": PARALLEL_ROWS,
+        "wall_seconds": [[one["wall_seconds"], two["wall_seconds"]] for one, two in trials],
+        "same_model": all(np.array_equal(one["scores"], two["scores"]) for one, two in trials),
+    }
+
+
 def main() -> None:
     with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:  # a fresh peak for every fit
-        sizes = [20_000, 100_000, 200_000, 1_000_000]
-        fits = dict(zip(sizes, pool.map(fit, sizes)))
+        fits = list(pool.map(fit, [20_000, 100_000, 200_000, 1_000_000]))
         fast = list(pool.map(fast_memory, [50, 100, 200]))
-    two_jobs = fit(200_000, n_jobs=2)
-    same = np.array_equal(fits[200_000]["scores"], two_jobs["scores"])
-    results = [{k: v for k, v in f.items() if k != "scores"} for f in [*fits.values(), two_jobs]]
-    payload = {"features": FEATURES, "fits": results, "same_model": same, "fast": fast}
+    results = [{k: v for k, v in f.items() if k != "scores"} for f in fits]
+    payload = {"features": FEATURES, "fits": results, "workers": workers(), "fast": fast}
     print(write_results("scaling", "make scaling", payload).read_text())
 
 

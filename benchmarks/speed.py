@@ -1,6 +1,6 @@
 """Loss, fit time, predict time and memory of every contender, on the same splits, in one run.
 
-    python -m benchmarks.speed --jobs 2            everything: about 110 CPU minutes
+    python -m benchmarks.speed --jobs 2            everything: about 90 CPU minutes
     python -m benchmarks.speed --quick --seed 1    ours alone, on another split, for tuning
 
 Each fit has a fresh process and one thread, and the contenders take turns table by table, so that
