@@ -10,7 +10,7 @@ import numpy as np
 from ga2m_ref._engine.boosting import Task
 from ga2m_ref._engine.histograms import flat_cells
 
-_TO_KEEP_ANY = 2  # FAST and early stopping both saw these rows, so noise alone reaches about 1
+_TO_KEEP_ANY = 2.5  # FAST and early stopping both saw these rows, so noise alone can pass 2
 _TO_DROP_THE_REST = -1  # one bag judges a weak pair more harshly than the mean of all would
 _NEGLIGIBLE = 1e-4  # of the deviance without any term
 
