@@ -440,6 +440,21 @@ def test_labels_that_contain_digits_are_categories(values):
     assert feature_of(values).levels == tuple(sorted(values))
 
 
+@pytest.mark.parametrize("form", ["R {}00", "1{}:30", "{}:15 pm", "FY202{}", "{} kg", "{}.5h"])
+def test_labels_that_may_be_amounts_or_times_warn_unless_they_are_few_or_declared(form):
+    values = [form.format(k) for k in range(1, 7)] * 2
+    with pytest.warns(DataWarning, match="'a'.*6 categories with no order.*'nominal'"):
+        assert len(feature_of(values).levels) == 6
+    assert len(feature_of(values[:5]).levels) == 5
+    assert len(feature_of(values, feature_types={"a": "nominal"}).levels) == 6
+    assert len(feature_of(pd.Categorical(values)).levels) == 6
+
+
+@pytest.mark.parametrize("form", ["Store {}", "C8{}", "{0}0-{0}9", "Q{}", "grade {}"])
+def test_numbered_labels_do_not_warn(form):
+    assert len(feature_of([form.format(k) for k in range(1, 10)] * 2).levels) == 9
+
+
 def test_text_at_predict_in_a_numeric_column_is_refused(model):
     with pytest.raises(ValueError, match=r"Column 'size'.*1 row \('abc'\)"):
         model.predict(pd.DataFrame({"size": [1.5, "abc"], "city": "Tokyo"}))

@@ -44,6 +44,10 @@ _FORMATTED_NUMBER = re.compile(
 )
 _SCALE_OR_RATE = re.compile(r"(?<=\d) ?([kKmM]|bn)\b|( ?/| per )\D+\d?$")  # $500k, $9/month
 _NUMBERED_LABEL = re.compile(r"[A-Z]+\d")  # CAD1 is a stage of a disease, not a price
+# The rand or a room? A time of day, a duration or a verse? Only the user knows.
+_NUMBER_OR_LABEL = re.compile(
+    r"[A-Z] \d[\d.,' ]*|FY ?\d+|\d+(:[0-5]\d){1,2}(\.\d+)?( ?(?i:[ap]m))?"
+)
 _NUMBER_WITH_UNIT = re.compile(r"[-+]?\d[\d.,]* ?(\D+\d?)")
 _CODE = re.compile(r"0\d+", re.ASCII)
 _MONTH = (
@@ -163,6 +167,15 @@ def resembles_number(text: str) -> bool:
     amount, has_suffix = _SCALE_OR_RATE.subn("", _plain(text.translate(signs)))
     found = _FORMATTED_NUMBER.fullmatch(amount)  # its groups are the currencies
     return is_number(text) or bool(found and (any(found.groups()) or not has_suffix))
+
+
+def may_be_number(text: str) -> bool:
+    """Could this be an amount or a time as well as a label?
+
+    >>> [may_be_number(text) for text in ("R 1600", "13:30", "FY2021", "Store 12", "C85")]
+    [True, True, True, False, False]
+    """
+    return _NUMBER_OR_LABEL.fullmatch(_plain(text)) is not None
 
 
 def unit_of(text: str) -> str | None:

@@ -20,6 +20,7 @@ from ga2m_ref._inputs.cells import (
     is_number,
     label,
     loose,
+    may_be_number,
     resembles_date,
     resembles_number,
     unit_of,
@@ -30,6 +31,7 @@ from ga2m_ref.model import Feature
 FeatureType = str | Sequence[object] | None
 
 _BOOLEAN = {"False": 0.0, "True": 1.0}
+_FEW_LABELS = 5  # up to this many amounts lose little when they are fitted as categories
 _MANY_LABELS = 20  # with fewer than this, any text can pass for categories
 
 
@@ -124,8 +126,18 @@ def _infer_type(
         has_codes = any(map(is_code, labels)) and all(
             text.strip().isdigit() for text, is_numeric in zip(labels, numeric) if is_numeric
         )
-        if not labels or (not has_codes and (cells.mostly(numeric) or _share_a_unit(labels))):
+        has_numbers = cells.mostly(numeric) or _share_a_unit(labels, _MANY_LABELS)
+        if not labels or (has_numbers and not has_codes):
             return "continuous"
+        doubtful = [may_be_number(text) for text in labels]
+        if len(labels) > _FEW_LABELS and (
+            cells.mostly(doubtful) or _share_a_unit(labels, _FEW_LABELS)
+        ):
+            findings.append(
+                f"Column {name!r} ({quote(labels)}) is read as {len(labels):,} categories with no "
+                "order. If they are amounts or times, convert them to numbers. If not, say so "
+                f"with feature_types={{{name!r}: 'nominal'}}."
+            )
     filled = int(cells.counts.sum())
     if len(labels) >= _MANY_LABELS and len(labels) > 0.9 * filled:
         findings.append(
@@ -145,9 +157,9 @@ def _infer_type(
     return "nominal"
 
 
-def _share_a_unit(labels: list[str]) -> bool:
+def _share_a_unit(labels: list[str], more_than: int) -> bool:
     units = Counter(filter(None, map(unit_of, labels)))
-    return max(units.values(), default=0) > max(_MANY_LABELS, len(labels) / 2)
+    return max(units.values(), default=0) > max(more_than, len(labels) / 2)
 
 
 def _parse_numbers(name: object, cells: Cells, remedy_ending: str) -> np.ndarray:
