@@ -5,7 +5,7 @@
 
 Each fit has a fresh process and one thread, and is timed in CPU seconds. The slowest contender
 goes first, so that the workers finish together, and gets no small samples: it is hardly quicker
-on them. Needs Linux or macOS, to read peak memory.
+on them.
 """
 
 import argparse
