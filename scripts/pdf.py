@@ -86,11 +86,13 @@ def main() -> None:
     parts = {"": [toc["root"]]}
     parts |= {part["caption"]: [e["file"] for e in part["chapters"]] for part in toc["parts"]}
     pages = [page for part in parts.values() for page in part]
+    entries = [entry for part in toc["parts"] for entry in part["chapters"]]
     joined = BUILT / "print.html"
     joined.write_text(
         Template(Path(__file__).with_suffix(".html").read_text(encoding="utf-8")).render(
             config=config,
             parts=parts,
+            core_path=[entry["file"] for entry in entries if "★" in entry.get("title", "")],
             articles={page: article(page, pages) for page in pages},
             japanese_font=Path(str(files("matplotlib_fontja") / "fonts" / "ipaexg.ttf")).as_uri(),
         ),

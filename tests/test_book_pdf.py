@@ -5,10 +5,12 @@ import unicodedata
 
 import nbformat
 import pytest
+from bs4 import BeautifulSoup
 from pypdf import PdfReader
+from pypdfium2 import PdfDocument
 
 from scripts.pdf import PDF
-from tests.test_browser import PAGES, ROOT, unavailable
+from tests.test_browser import BUILT, PAGES, ROOT, unavailable
 
 
 @pytest.fixture(scope="module")
@@ -20,23 +22,46 @@ def pdf():
 
 @pytest.fixture(scope="module")
 def texts(pdf):
-    pages = (unicodedata.normalize("NFKC", page.extract_text()) for page in pdf.pages)
-    return [" ".join(text.split()) for text in pages]
+    """Each page's words, as the viewer of Chrome and Edge finds them."""
+    pages = (page.get_textpage().get_text_range() for page in PdfDocument(PDF))
+    return [" ".join(unicodedata.normalize("NFKC", text).split()) for text in pages]
+
+
+def resources(pdf, kind):
+    return [each for page in pdf.pages for each in page["/Resources"].get(kind, {}).values()]
 
 
 def test_the_contents_give_each_chapter_the_page_where_it_starts(pdf, texts):
     chapters = [entry for entry in pdf.outline if not isinstance(entry, list)][2:]
     assert len(chapters) == len(PAGES)
     for chapter in chapters:
-        line = f"{chapter.title}{pdf.get_destination_page_number(chapter) + 1}"
-        assert "".join(unicodedata.normalize("NFKC", line).split()) in texts[1].replace(" ", "")
+        line = f"{chapter.title} {pdf.get_destination_page_number(chapter) + 1}"
+        assert unicodedata.normalize("NFKC", line) in texts[1].replace("★ ", "")
+
+
+def test_the_contents_mark_the_core_path(texts):
+    assert texts[1].count("★") == (ROOT / "_toc.yml").read_text(encoding="utf-8").count("★") > 0
+    assert "Boosting shapes ★" in texts[1]
+
+
+def test_the_bookmarks_spell_each_heading_in_full(pdf):
+    def titles(outline):
+        for entry in outline:
+            yield from titles(entry) if isinstance(entry, list) else [entry.title]
+
+    headings = []
+    for page in PAGES:
+        html = (BUILT / f"{page}.html").read_text(encoding="utf-8")
+        found = re.findall('<h[1-4]>(.*?)<a class="headerlink', html)
+        headings += [BeautifulSoup(heading, "html.parser").get_text() for heading in found]
+    assert list(titles(pdf.outline))[2:] == headings
 
 
 def test_every_figure_is_there_with_its_number(pdf, texts):
     notebooks = [nbformat.read(path, 4) for path in ROOT.glob("notebooks/*.ipynb")]
     figures = sum("figure" in c.metadata.get("mystnb", {}) for n in notebooks for c in n.cells)
     assert len(set(re.findall(r"Figure \d+\.\d+\.", " ".join(texts)))) == figures
-    assert sum(len(page.images) for page in pdf.pages) >= figures
+    assert sum(each["/Subtype"] == "/Image" for each in resources(pdf, "/XObject")) >= figures
 
 
 def test_a_stepper_is_printed_at_a_frame_that_shows_it_at_work(texts):
@@ -47,9 +72,6 @@ def test_a_stepper_is_printed_at_a_frame_that_shows_it_at_work(texts):
 def test_formulas_are_typeset_and_japanese_has_its_font(pdf, texts):
     assert re.findall(r"\\\(|\\(?:frac|sum|displaystyle)\b", " ".join(texts)) == []
     assert "決定係数" in "".join(texts).replace(" ", "")
-    fonts = {
-        font.get_object().get("/BaseFont", "")
-        for page in pdf.pages
-        for font in page["/Resources"].get("/Font", {}).values()
-    }
-    assert any("IPAex" in font for font in fonts)
+    assert any(
+        "IPAex" in font.get_object().get("/BaseFont", "") for font in resources(pdf, "/Font")
+    )
