@@ -11,7 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Playwright, sync_playwright
 
-NAMES = ["chromium", "chromium-browser", "google-chrome", "microsoft-edge"]
+# The headless shell is Chromium without its window, and opens a page in half the time.
+SHELL = "chromium-headless-shell"
+NAMES = [SHELL, "chromium", "chromium-browser", "google-chrome", "microsoft-edge"]
 NO_PHONING_HOME = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -40,7 +42,7 @@ def install() -> None:
     if shutil.which("apt-get") and os.geteuid() == 0:
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.run(["apt-get", "update", "-qq"], check=True)
-        subprocess.run(["apt-get", "install", "-y", "-qq", "chromium"], check=True, env=quiet)
+        subprocess.run(["apt-get", "install", "-y", "-qq", SHELL], check=True, env=quiet)
     else:
         subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
 
