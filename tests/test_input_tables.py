@@ -465,6 +465,16 @@ def test_months_written_with_a_point_are_not_read_as_decimals():
         feature_of(["05.2021", "06.2021", "11.2021"])
 
 
+@pytest.mark.parametrize("stray", ["male.", "male,", "male;", "male。", "Male ."])
+def test_a_label_with_stray_punctuation_at_its_end_warns(stray):
+    _, message = only_warning(feature_of, ["male", "female", stray] * 3)
+    assert "spelt almost alike" in message and repr(stray) in message
+
+
+def test_marks_that_change_a_label_do_not_warn():
+    assert len(feature_of(["A", "A+", "A-", ".", ",", "1.2.", "12"] * 3).levels) == 7
+
+
 def test_an_id_column_warns():
     X, y = table()
     _, message = only_warning(fit, X.assign(key=[f"C{k}" for k in range(N)]), y)

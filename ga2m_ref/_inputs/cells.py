@@ -215,9 +215,9 @@ def as_in_array(text: str) -> str:
 
 
 def loose(text: str) -> str:
-    """What is left of a label when case, spacing, width and leading zeros are ignored."""
+    """A label without its case, spacing, width, leading zeros and closing punctuation."""
     text = " ".join(_plain(text).casefold().split())
-    return repr(float(text)) if is_number(text) else text
+    return repr(float(text)) if is_number(text) else text.rstrip(" .,;。、") or text
 
 
 def _plain(text: str) -> str:
