@@ -126,12 +126,13 @@ def _infer_type(
         has_codes = any(map(is_code, labels)) and all(
             text.strip().isdigit() for text, is_numeric in zip(labels, numeric) if is_numeric
         )
-        has_numbers = cells.mostly(numeric) or _share_a_unit(labels, _MANY_LABELS)
-        if not labels or (has_numbers and not has_codes):
+        if not labels or (not has_codes and cells.mostly(numeric)):
             return "continuous"
-        doubtful = [may_be_number(text) for text in labels]
-        if len(labels) > _FEW_LABELS and (
-            cells.mostly(doubtful) or _share_a_unit(labels, _FEW_LABELS)
+        with_unit = _count_with_common_unit(labels)
+        if not has_codes and with_unit > _MANY_LABELS:
+            return "continuous"
+        if with_unit > _FEW_LABELS or (
+            len(labels) > _FEW_LABELS and cells.mostly([may_be_number(text) for text in labels])
         ):
             findings.append(
                 f"Column {name!r} ({quote(labels)}) is read as {len(labels):,} categories with no "
@@ -157,9 +158,11 @@ def _infer_type(
     return "nominal"
 
 
-def _share_a_unit(labels: list[str], more_than: int) -> bool:
+def _count_with_common_unit(labels: list[str]) -> int:
+    """How many labels have the unit that most of them share, or 0 if there is no such unit."""
     units = Counter(filter(None, map(unit_of, labels)))
-    return max(units.values(), default=0) > max(more_than, len(labels) / 2)
+    most = max(units.values(), default=0)
+    return most if most > len(labels) / 2 else 0
 
 
 def _parse_numbers(name: object, cells: Cells, remedy_ending: str) -> np.ndarray:
