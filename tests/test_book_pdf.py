@@ -75,3 +75,12 @@ def test_formulas_are_typeset_and_japanese_has_its_font(pdf, texts):
     assert any(
         "IPAex" in font.get_object().get("/BaseFont", "") for font in resources(pdf, "/Font")
     )
+
+
+def test_a_japanese_word_is_set_in_the_japanese_font(pdf, texts):
+    # The contents' stars bring this font in too, so it is not enough that the file holds it.
+    page = next(page for page, text in zip(pdf.pages, texts) if "決定係数" in text)
+    pieces = []
+    page.extract_text(visitor_text=lambda text, _, __, font, ___: pieces.append((text, font)))
+    fonts = [font.get("/BaseFont", "") for text, font in pieces if "決" in text]
+    assert fonts and all("IPAex" in font for font in fonts)
