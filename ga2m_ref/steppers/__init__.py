@@ -5,10 +5,8 @@ and no network. It moves in the built book and in a trusted notebook (``jupyter 
 untrusted one, and in print, it is a still picture.
 """
 
-from ga2m_ref.steppers._boosting import boosting_stepper
+from ga2m_ref.steppers._charts import boosting_stepper, outlier_stepper, smoothing_stepper
 from ga2m_ref.steppers._fast import cuts_stepper, lookup_table_stepper
-from ga2m_ref.steppers._outlier import outlier_stepper
-from ga2m_ref.steppers._smoothing import smoothing_stepper
 
 __all__ = [
     "boosting_stepper",

@@ -1,6 +1,8 @@
 """Two steppers for FAST: Algorithm 2 line by line, and the two cuts that it serves."""
 
+import re
 from dataclasses import dataclass
+from inspect import getsource
 from typing import Any
 
 import numpy as np
@@ -13,19 +15,6 @@ from ga2m_ref.style import GREY, RED
 
 _TINTS = ("#BFE0F5", "#F9E2AE", "#B8E8D8", "#F0D0E2")  # of the quadrants a, b, c and d
 _COLUMNS, _HEADINGS = (60, 125, 195, 272), ("r", "Lᵗ", "Lʷ", "T = Lᵗ / Lʷ")
-# The numbered lines of fast.lookup_table, shortened to fit a panel.
-_ALGORITHM_2 = """\
-row_sum = 0
-for q in range(d_j):
-  row_sum += H[0, q]
-  a[0, q] = row_sum
-  L[0, q] = compute_values(...)
-for p in range(1, d_i):
-  row_sum = 0
-  for q in range(d_j):
-    row_sum += H[p, q]
-    a[p, q] = row_sum + a[p - 1, q]
-    L[p, q] = compute_values(...)"""
 
 
 def lookup_table_stepper(H: ArrayLike) -> Stepper:
@@ -160,11 +149,13 @@ def _histogram(H: ArrayLike, name: str, max_bins: int) -> np.ndarray:
 
 
 def _listing() -> str:
+    """The numbered lines of `fast.lookup_table`, without the arguments that do not fit a panel."""
+    source = re.sub(r"compute_values\(.*\)", "compute_values(...)", getsource(fast.lookup_table))
     pieces = []
-    for step, code in enumerate(_ALGORITHM_2.splitlines(), start=1):
-        x, y = 28 + 8 * (len(code) - len(code.lstrip())), 24 * step - 2
-        pieces.append(text(11, y, str(step), font_size=12, fill="#555"))
-        pieces.append(text(x, y, code.lstrip(), font_family="monospace", text_anchor="start"))
+    for indent, code, step in re.findall(r"( +)(.+?) +# (\d+)\n", source):
+        x, y = 12 + 4 * len(indent), 24 * int(step) - 2
+        pieces.append(text(11, y, step, font_size=12, fill="#555"))
+        pieces.append(text(x, y, code, font_family="monospace", text_anchor="start"))
     return "".join(pieces)
 
 

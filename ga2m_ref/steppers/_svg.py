@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from ga2m_ref.plain.metrics import finite_column
 from ga2m_ref.style import GREY
 
 WIDTH, HEIGHT = 330, 290  # two panels fit side by side on a page, and one on a phone
@@ -52,25 +51,9 @@ def line(xs: ArrayLike, ys: ArrayLike, colour: str, **style: float | str) -> str
     return _tag("polyline", points=points, fill="none", stroke=colour, **style)
 
 
-def dots(xs: np.ndarray, ys: np.ndarray, colour: str, size: float = 4, opacity: float = 1) -> str:
-    """Each dot is a line of no length with round ends, which takes a quarter of the bytes."""
-    path = "".join(f"M{number(x, 0)} {number(y, 0)}h0" for x, y in zip(xs, ys))
-    return _tag(
-        "path", d=path, stroke=colour, stroke_width=size, stroke_linecap="round", opacity=opacity
-    )
-
-
-def points(x: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """A reader's data, if they can fill a chart."""
-    x, y = finite_column(x, "x"), finite_column(y, "y")
-    if len(x) != len(y) or len(x) < 2 or np.ptp(x) == 0 or np.ptp(y) == 0:
-        raise ValueError("x and y must have the same length, and neither may be constant.")
-    return x, y
-
-
 @dataclass(frozen=True)
 class Chart:
-    """A pair of axes that fills a panel."""
+    """A pair of axes that fills a panel. It draws in the units of the data."""
 
     x_range: tuple[float, float]
     y_range: tuple[float, float]
@@ -81,9 +64,18 @@ class Chart:
     def y(self, values: Any) -> Any:
         return np.interp(values, self.y_range, (_BOTTOM, _TOP))
 
+    def line(self, xs: ArrayLike, ys: ArrayLike, colour: str, **style: float) -> str:
+        return line(self.x(xs), self.y(ys), colour, **style)
+
+    def dots(self, xs: ArrayLike, ys: ArrayLike, colour: str, size: float, **style: float) -> str:
+        """Each dot is a line of no length with round ends, which takes a quarter of the bytes."""
+        places = np.broadcast(self.x(xs), self.y(ys))
+        d = "".join(f"M{number(x, 0)} {number(y, 0)}h0" for x, y in places)
+        return _tag("path", d=d, stroke=colour, stroke_width=size, stroke_linecap="round", **style)
+
     def scatter(self, x: np.ndarray, y: np.ndarray, most: int = 300) -> str:
         drawn = np.argsort(x, kind="stable")[:: -(-len(x) // most)]
-        return dots(self.x(x[drawn]), self.y(y[drawn]), GREY, 4, 0.5)
+        return self.dots(x[drawn], y[drawn], GREY, size=4, opacity=0.5)
 
     def axes(self, x_label: str, y_label: str) -> str:
         pieces = [line([_LEFT, _LEFT, _RIGHT], [_TOP, _BOTTOM, _BOTTOM], GREY)]

@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from ga2m_ref.steppers._smoothing import smoothing_stepper
+from ga2m_ref.steppers import smoothing_stepper
 
 
 def test_the_frames_run_from_a_free_curve_to_the_least_squares_line():
