@@ -39,18 +39,16 @@ class LinkTraits(NamedTuple):
 
     inverse: Callable[[np.ndarray], np.ndarray]  # from the total of the terms to E[y]
     formula: str | None = None  # the same, for a reader
-    ratio_name: str | None = None  # of exp(a difference of scores), if the terms multiply
     is_for_classes: bool = False
 
 
 LINKS: dict[Link, LinkTraits] = {
     "identity": LinkTraits(lambda score: score),
-    "log": LinkTraits(np.exp, "predicted = exp(total)", "ratio"),
-    "logit": LinkTraits(expit, "P = 1 / (1 + exp(−total))", "odds ratio", True),
+    "log": LinkTraits(np.exp, "predicted = exp(total)"),
+    "logit": LinkTraits(expit, "P = 1 / (1 + exp(−total))", True),
     "softmax": LinkTraits(
         partial(softmax, axis=-1),
         "P = exp(total) / the sum of exp(total) over all the classes",
-        "odds ratio",
         True,
     ),
 }

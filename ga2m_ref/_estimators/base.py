@@ -40,6 +40,7 @@ from ga2m_ref.explain._ratios import ratios
 from ga2m_ref.explain._shapley import shapley_values
 from ga2m_ref.explain._summary import Summary
 from ga2m_ref.model import AdditiveModel
+from ga2m_ref.plots._wording import Words
 
 
 class AdditiveEstimator(BaseEstimator, ABC):
@@ -345,8 +346,8 @@ class AdditiveEstimator(BaseEstimator, ABC):
         """
         model, level = self._model, checked("level", level)
         i = requests.used_feature(model, feature, "ratios")
-        band_level = level if intervals.has_bands(model, model.terms_of(i)) else None
-        return ratios(model, i, reference, band_level, values, self._state.classes)
+        words = Words(model, self._state.target_name, self._state.classes)
+        return ratios(words, i, reference, level, values)
 
     def _require_bands(self, terms: Sequence[int] | None = None) -> None:
         if not intervals.has_bands(self._model, terms):

@@ -6,51 +6,55 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ga2m_ref._inference.intervals import Error, drift, error_of, indicator
+from ga2m_ref._inference.intervals import Error, drift, error_of, has_bands, indicator
 from ga2m_ref._inputs.requests import known_values
 from ga2m_ref.explain._frame import Frame
-from ga2m_ref.model import LINKS, AdditiveModel
+from ga2m_ref.model import AdditiveModel, Feature
+from ga2m_ref.plots._wording import Words, usual_bin
 
 
-def ratios(
-    model: AdditiveModel, i: int, reference: Any, level: float | None, values: Any, classes: Any
-) -> pd.DataFrame:
-    """The estimators' method, for feature i. With no level, it gives no interval."""
-    if LINKS[model.link].ratio_name is None:
+def ratios(words: Words, i: int, reference: Any, level: float, values: Any) -> pd.DataFrame:
+    """The estimators' method, for feature i."""
+    model, classes = words.model, pd.Index(words.labels).tolist()
+    if model.link == "identity":
         raise ValueError(
             "ratios needs a classifier or a log link, whose terms multiply. This model's terms "
             "add, in the units of y: use contrast() for a difference."
         )
-    feature = model.features[i]
-    base = None if reference is None else known_values(feature, [reference])[0]
-    if base is not None and np.isnan(base) and not model.bin_weights(i)[0]:
+    feature, w = model.features[i], model.bin_weights(i)
+    x_base = np.nan if reference is None else known_values(feature, [reference])[0]
+    base = usual_bin(model, i) if reference is None else feature.bins(np.array([x_base]))[0]
+    if base == 0 and not w[0]:
         raise ValueError("The reference is a missing value, and training had none.")
     if values is None:
-        blocks = _tables(model, i, None, base, level)
+        bins = np.r_[1 : feature.n_bins - 1, 0]  # missing values come last
+        bins = bins[(w[bins] > 0) | ((bins > 0) & (feature.kind != "continuous"))]
+        x, index = np.full(len(bins), np.nan), _bin_index(feature)[bins]
     else:
         values = list(values) if pd.api.types.is_list_like(values) else [values]
-        blocks = _tables(model, i, known_values(feature, values), base, level)
-        blocks = [block.set_axis(pd.Index(values, name=feature.name)) for block in blocks]
+        x, index = known_values(feature, values), pd.Index(values, name=feature.name)
+        bins = feature.bins(x)
+
+    logs = _log_ratios(model, i, bins, base, np.append(x, x_base), level)
+    with np.errstate(over="ignore"):  # where the data say nothing, the upper end is infinite
+        by_class = np.exp(np.stack(list(logs.values()), axis=-1)).swapaxes(0, 1)
+    blocks = [Frame(block, index, list(logs)).assign(weight=w[bins]) for block in by_class]
+    target = "y" if words.target_name is None else words.target_name
     if len(blocks) > 1:
-        table = Frame(pd.concat(blocks, keys=classes[1:], names=["class"]))
-        return table.rename_axis(columns=f"odds against class {classes.tolist()[0]!r}")
-    heading = None if classes is None else f"odds of class {classes.tolist()[1]!r}"
-    return Frame(blocks[0]).rename_axis(columns=heading)
+        table = pd.concat(blocks, keys=classes[1:], names=["class"])
+        return table.rename_axis(columns=f"odds against {target} = {classes[0]!r}")
+    heading = f"odds that {target} = {classes[1]!r}" if classes else None
+    return blocks[0].rename_axis(columns=heading)
 
 
-def _tables(
-    model: AdditiveModel, i: int, x: np.ndarray | None, reference: float | None, level: float | None
-) -> list[pd.DataFrame]:
-    """A row for each value x of feature i or, with None, for each bin.
+def _log_ratios(
+    model: AdditiveModel, i: int, bins: np.ndarray, base: int, x: np.ndarray, level: float
+) -> dict[str, np.ndarray]:
+    """The table's columns, as bins × scores. Of three or more, each score is against the first.
 
-    There is one table or, with three or more classes, one for each against the first.
+    x has the value in each bin and, last, that in the base bin; NaN where none was given.
     """
-    feature, w = model.features[i], model.bin_weights(i)
-    base = _usual_bin(model, i) if reference is None else feature.bins(np.array([reference]))[0]
-    shown = np.r_[1 : feature.n_bins - 1, 0]  # missing values come last
-    shown = shown[(w[shown] > 0) | ((shown > 0) & (feature.kind != "continuous"))]
-    bins = shown if x is None else feature.bins(x)
-    n_scores = np.size(model.intercept)
+    feature, n_scores = model.features[i], np.size(model.intercept)
     against_first = np.eye(n_scores)[1:] - np.eye(n_scores)[0] if n_scores > 1 else np.eye(1)
 
     mean, lowest, highest = np.zeros((3, len(bins), len(against_first)))
@@ -69,35 +73,21 @@ def _tables(
         sums[k] = sparse.csr_array(sparse.kron(*factors, format="csr"))
 
     columns = {"ratio": mean}
-    if level is not None:
+    if has_bands(model, sums):
         shared, own = error_of(model, sums)
-        at = np.full(len(bins), np.nan) if x is None else x
-        moves = drift(model, i, np.append(at, np.nan if reference is None else reference), sums)
+        moves = drift(model, i, x, sums)
         own = own + np.square(moves[:-1] - moves[-1]).sum(axis=1)
         error = Error(shared.reshape(len(bins), n_scores, -1), own.reshape(len(bins), n_scores))
         half_widths = model.t_quantile(level) * error.of_classes_mixed_by(against_first).deviation
         columns |= {"lower": mean - half_widths, "upper": mean + half_widths}
     if any(len(model.terms[k].features) == 2 for k in sums):
         columns |= {"smallest": lowest, "largest": highest}
-    with np.errstate(over="ignore"):  # where the data say nothing, the upper end is infinite
-        ratios = np.exp(np.stack(list(columns.values()), axis=-1))
-    return [
-        pd.DataFrame(block, _bin_labels(model, i, bins), list(columns)).assign(weight=w[bins])
-        for block in np.moveaxis(ratios, 1, 0)
-    ]
+    return columns
 
 
-def _usual_bin(model: AdditiveModel, i: int) -> int:
-    """The bin of the median of a number, or of the most common category."""
-    w = model.bin_weights(i)[1:]
-    if model.features[i].kind == "continuous":
-        return 1 + int(np.searchsorted(w.cumsum(), w.sum() / 2))
-    return 1 + int(w.argmax())
-
-
-def _bin_labels(model: AdditiveModel, i: int, bins: np.ndarray) -> pd.Index:
-    feature = model.features[i]
+def _bin_index(feature: Feature) -> pd.Index:
+    """A label for each bin, in which `.loc` finds a value."""
     if feature.kind != "continuous":
-        return pd.Index([np.nan, *feature.levels], dtype=object, name=feature.name)[bins]
+        return pd.Index([np.nan, *feature.levels], dtype=object, name=feature.name)
     lower, upper = np.r_[np.nan, -np.inf, feature.cuts], np.r_[np.nan, feature.cuts, np.inf]
-    return pd.IntervalIndex.from_arrays(lower[bins], upper[bins], name=feature.name)
+    return pd.IntervalIndex.from_arrays(lower, upper, name=feature.name)

@@ -137,3 +137,13 @@ def listed_bins(model: AdditiveModel, k: int, axis: int) -> np.ndarray:
     is_listed[0] = weights[0].any() or scores[0].any()
     is_listed[-1] = model.features[term.features[axis]].kind != "continuous" and scores[-1].any()
     return np.flatnonzero(is_listed)
+
+
+def usual_bin(model: AdditiveModel, i: int) -> int:
+    """The bin of feature i's median or commonest category; the missing one if it had no values."""
+    w = model.bin_weights(i)[1:-1]
+    if not w.any():
+        return 0
+    if model.features[i].kind == "continuous":
+        return 1 + int(np.searchsorted(w.cumsum(), w.sum() / 2))
+    return 1 + int(w.argmax())

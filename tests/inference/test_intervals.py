@@ -174,6 +174,6 @@ def test_where_there_is_no_honest_band_the_refusal_says_why():
 def test_ratios_name_the_class_and_take_values():
     model, _, _ = with_errors("logit")
     chosen = model.ratios("count", 2, values=[5, 0])
-    assert chosen.columns.name == "odds of class 'b'" and chosen.index.tolist() == [5, 0]
+    assert chosen.columns.name == "odds that y = 'b'" and chosen.index.tolist() == [5, 0]
     assert_allclose(chosen, model.ratios("count", 2).loc[[5, 0]])
-    assert with_errors("softmax")[0].ratios("town").columns.name == "odds against class 'a'"
+    assert with_errors("softmax")[0].ratios("town").columns.name == "odds against y = 'a'"

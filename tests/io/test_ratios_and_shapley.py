@@ -58,6 +58,14 @@ def test_the_usual_reference_is_the_commonest_category_or_the_median():
     assert (last.ratio, last.weight) == (1, X.x.isna().sum())
 
 
+def test_the_heading_names_the_event_whose_odds_are_given():
+    X = pd.DataFrame({"dose": np.arange(200) % 2})
+    died = pd.Series(1 * (np.arange(200) % 6 < 3), name="died")
+    model = ga2m_ref.SplineClassifier()
+    assert model.fit(X, died).ratios("dose").columns.name == "odds that died = 1"
+    assert model.fit(X, died.to_numpy()).ratios("dose").columns.name == "odds that y = 1"
+
+
 def test_ratios_refuses_what_has_no_ratio():
     with pytest.raises(ValueError, match="log link"):
         random_estimator()[0].ratios("x")

@@ -7,7 +7,7 @@ import numpy as np
 
 from ga2m_ref._inference.intervals import end_slopes, has_bands
 from ga2m_ref.explain._html.tables import Table, layers_of, to_digits, two_digits
-from ga2m_ref.model import AdditiveModel, Feature
+from ga2m_ref.model import AdditiveModel
 from ga2m_ref.plots import _wording as wording
 from ga2m_ref.plots._chart import Chart, main_classes
 from ga2m_ref.plots._checks import LINE_COLOURS
@@ -21,7 +21,7 @@ MAX_LEVELS = 1000  # in a chart; the picker and the table under it hold any numb
 
 def whole_model(words: wording.Words, residuals: Residuals | None) -> dict[str, Any]:
     model, colours = words.model, mpl.colormaps[DIVERGING](np.linspace(0, 1, 101))
-    features = {i: _feature(model.features[i], model.bin_weights(i)) for i in model.used_features}
+    features = {i: _feature(model, i) for i in model.used_features}
     terms = [_term(words, k, residuals) for k in range(len(model.terms))]
     # A feature's pairs mostly have the same axis, which is then stored once.
     axes = list({str(axis): axis for term in terms for axis in term["axes"]}.values())
@@ -41,12 +41,9 @@ def whole_model(words: wording.Words, residuals: Residuals | None) -> dict[str, 
     }
 
 
-def _feature(feature: Feature, weights: np.ndarray) -> dict[str, Any]:
-    is_numeric, filled = feature.kind == "continuous", weights[1:-1]
-    typical = 0
-    if filled.any():
-        median = np.searchsorted(filled.cumsum(), filled.sum() / 2)
-        typical = 1 + int(median if is_numeric else filled.argmax())
+def _feature(model: AdditiveModel, i: int) -> dict[str, Any]:
+    feature, weights = model.features[i], model.bin_weights(i)
+    is_numeric = feature.kind == "continuous"
     return {
         "name": visible(str(feature.name)),
         "cuts": feature.cuts.tolist(),
@@ -54,7 +51,7 @@ def _feature(feature: Feature, weights: np.ndarray) -> dict[str, Any]:
         "values": feature.values,
         "levels": None if is_numeric else [*map(visible, wording.level_labels(feature))],
         "pairBins": feature.bin_map(in_pair=True).tolist(),
-        "typicalBin": typical,
+        "typicalBin": wording.usual_bin(model, i),
         "hadGaps": bool(weights[0]),
         "wasEmpty": not weights[1:].any(),
     }
