@@ -1,7 +1,8 @@
 """Write the checkers' cases to ga2m_ref/check/cases.json: python -m scripts.check_cases
 
 The inputs are below, and the plain layer supplies the answers. Put a step's simplest case first:
-a reader sees only the first one that fails.
+a reader sees only the first one that fails. That case also chooses the hint, so two known mistakes
+must not give the same answer there.
 """
 
 import json
@@ -147,7 +148,7 @@ def all_steps() -> dict:
         ),
         "boosting_step": step(
             boosting.stump, "the best two-leaf tree's prediction for each bin.",
-            case("five bins of one row each", H_t=[1, 3, 2, 9, 7], H_w=[1, 1, 1, 1, 1]),
+            case("five bins of one row each", H_t=[3, 1, 2, 9, 7], H_w=[1, 1, 1, 1, 1]),
             case("bins of unequal weight", H_t=[-2, -4, 6, 4], H_w=[1, 8, 6, 1]),
             case("the best cut is the first", H_t=[-9, 1, 2, 1], H_w=[1, 1, 1, 1]),
             case("the best cut is the last", H_t=[1, 2, 1, -9], H_w=[1, 1, 1, 1]),
@@ -224,7 +225,7 @@ def all_steps() -> dict:
             lambda **given: pair_tree.three_cut_tree(**given, stump=boosting.stump),
             "the best three-cut tree's prediction for each cell.",
             case("the root cut is on x_i",
-                 H_t=[[1, 5, 6], [-4, -3, 9]], H_w=[[1, 1, 1], [1, 1, 1]]),
+                 H_t=[[8, 6, -3], [-4, 3, 0], [-8, 8, 1]], H_w=[[1, 1, 1], [1, 1, 1], [1, 1, 1]]),
             case("the root cut is on x_j",
                  H_t=[[1, -4], [5, -3], [6, 9]], H_w=[[1, 1], [1, 1], [1, 1]]),
             case("unequal weights", hint="The best tree has the largest sum of tree * H_t.",
@@ -238,7 +239,7 @@ def all_steps() -> dict:
             importance.term_weight, "sqrt(E[f²]) of the centred term, a number.",
             case("a centred term with equal weights", f=[-4, 1, 3], w=[1, 1, 1]),
             case("a term that is not centred", f=[1, 2, 9], w=[1, 1, 1]),
-            case("a large effect on few rows", f=[0, 10], w=[9, 1]),
+            case("a large effect on few rows", f=[0, 1, 10], w=[5, 4, 1]),
             case("a bin without rows", f=[100, 1, 4], w=[0, 2, 1]),
             case("a constant term", hint=centre_first, f=[5, 5, 5], w=[1, 2, 3]),
             case("a pair's table", f=[[1, -2], [0, 6]], w=[[3, 1], [4, 2]]),

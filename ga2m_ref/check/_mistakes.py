@@ -224,48 +224,45 @@ def in_boosting(terms: list, y: ndarray, start: ndarray, rounds: int, rate: floa
 
 
 def in_lookup_table(H: ndarray) -> Wrong:
-    def table(*quadrants: ndarray) -> ndarray:
-        return np.stack(quadrants, axis=-1)
-
     L, flat_sums = fast.lookup_table(H), H.cumsum().reshape(H.shape)
     a, b, c, d = np.moveaxis(L, -1, 0)
     return {
         "Quadrants b and c are swapped. b is low x_i and high x_j: the top right of H.":
-            table(a, c, b, d),
+            np.dstack([a, c, b, d]),
         "The cuts are off by one. At (p, q), quadrant a includes row p and column q.":
             fast.lookup_table(np.pad(H, (1, 0)))[:-1, :-1],
         "a sums one row only. Add a[p - 1, q], as line 10 of Algorithm 2 does.":
-            table(H.cumsum(axis=1), b, c, d),
+            np.dstack([H.cumsum(axis=1), b, c, d]),
         "a sums one column only. It needs a running sum along both axes.":
-            table(H.cumsum(axis=0), b, c, d),
+            np.dstack([H.cumsum(axis=0), b, c, d]),
         "a is a single cell. It is the sum of the whole block up to row p and column q.":
-            table(H, b, c, d),
+            np.dstack([H, b, c, d]),
         "cumsum without an axis runs through the flattened table. Call it once for each axis.":
-            table(flat_sums, b, c, d),
+            np.dstack([flat_sums, b, c, d]),
         "The running sum is not reset for each row, as it is in line 7 of Algorithm 2.":
-            table(flat_sums.cumsum(axis=0), b, c, d),
+            np.dstack([flat_sums.cumsum(axis=0), b, c, d]),
         "b is all the rows up to p, so it still contains a. Subtract a, from c too.":
-            table(a, a + b, c, d),
+            np.dstack([a, a + b, c, d]),
         "c is all the columns up to q, so it still contains a. Subtract a.":
-            table(a, b, a + c, d),
+            np.dstack([a, b, a + c, d]),
         "b starts from the sum of row p alone. CH_i is the running total of the rows' sums.":
-            table(a, H.sum(axis=1, keepdims=True) - a, c, d),
+            np.dstack([a, H.sum(axis=1, keepdims=True) - a, c, d]),
         "d is too small by a. CH_i and CH_j both contain a, so add it back once.":
-            table(a, b, c, d - a),
+            np.dstack([a, b, c, d - a]),
         "In d, a has the wrong sign. CH_i and CH_j both contain a, so add it.":
-            table(a, b, c, d - 2 * a),
+            np.dstack([a, b, c, d - 2 * a]),
         "d still contains a. It is the total minus all three of a, b and c.":
-            table(a, b, c, a + d),
+            np.dstack([a, b, c, a + d]),
         "d still contains b and c. It is the total minus all three of a, b and c.":
-            table(a, b, c, b + c + d),
+            np.dstack([a, b, c, b + c + d]),
         "d is all the rows after p, so it still contains c. Subtract c.":
-            table(a, b, c, c + d),
+            np.dstack([a, b, c, c + d]),
         "The rows after p hold c and d, so subtract c from their sum, and not b.":
-            table(a, b, c, c + d - b),
+            np.dstack([a, b, c, c + d - b]),
         "Quadrants c and d are swapped. The order is that of reading: a, b above c, d.":
-            table(a, b, d, c),
+            np.dstack([a, b, d, c]),
         "The sums start from the wrong corner. a is the block that contains H[0, 0].":
-            table(d, c, b, a),
+            np.dstack([d, c, b, a]),
         "The axes are swapped. p counts the rows of H, and q its columns.":
             fast.lookup_table(H.T),
         "This is a alone. Stack a, b, c and d along a last axis.":

@@ -1,13 +1,10 @@
 """Run a reader's function on one step's cases, and put the first failure into words."""
 
 import copy
-import io
 import json
 import textwrap
 import traceback
 from collections.abc import Callable
-from contextlib import redirect_stdout, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -51,17 +48,17 @@ def checker(
             )
         name = getattr(function, "__name__", "your function")
         call = f"{name}({', '.join([*cases[0].inputs, *(f'{key}={key}' for key in helpers)])})"
-        answer = partial(_answer, function, helpers)
         for k, (case, notes) in enumerate(zip(cases, entry["cases"])):
             hint, cause = notes.get("hint", ""), None
             try:
-                problem = case.fault(answer(case))
+                got = _answer(function, helpers, case)
+                if problem := case.fault(got):
+                    hint = _known_mistake(mistakes, got, case, cases[:k]) or hint
             except Unreadable as error:
                 problem, hint, cause = str(error), hint or f"It {should_return}", error.__cause__
             if isinstance(cause, NotImplementedError):
                 raise Mistake(f"{problem} {call} {should_return}") from cause
             if problem:
-                hint = _known_mistake(answer, mistakes, cases, k) or hint
                 heading = f"{name} fails case {k + 1} of {len(cases)}: {notes['about']}."
                 parts = [heading, _show_call(call, case.inputs), problem, hint and f"Hint: {hint}"]
                 raise Mistake("\n\n".join(_wrap(part) for part in parts if part)) from cause
@@ -104,7 +101,7 @@ def _answer(function: Callable, helpers: dict, case: Form) -> Any:
     if returned is None or returned is Ellipsis:
         raise Unreadable("It returned nothing. Is it still blank, or is `return` missing?")
     for name in given:
-        if not _unchanged(given[name], case.inputs[name]):
+        if _literal(given[name]) != _literal(case.inputs[name]):
             raise Unreadable(
                 f"It changed its argument {name}, which the caller still needs. "
                 f"`a -= b`, `a[k] = b` and `a.sort()` all work in place: use them on a copy."
@@ -114,44 +111,32 @@ def _answer(function: Callable, helpers: dict, case: Form) -> Any:
     return answer
 
 
-def _unchanged(after: Any, before: Any) -> bool:
-    if isinstance(before, list | tuple):
-        return len(after) == len(before) and all(map(_unchanged, after, before))
-    return not isinstance(before, np.ndarray) or np.array_equal(after, before, equal_nan=True)
+def _known_mistake(mistakes: Callable, got: Any, failed: Form, passed: list[Form]) -> str:
+    """The hint of the mistake that passes the same cases and then gives the same wrong answer."""
 
+    def answer(hint: str, case: Form) -> Any:
+        return case.read(mistakes(**case.inputs)[hint])
 
-def _known_mistake(answer: Callable, mistakes: Callable, cases: list[Form], failed: int) -> str:
-    """The hint of the mistake that passes the same cases and then gives the same wrong answer.
-
-    If several do, the other cases decide between them.
-    """
     with np.errstate(all="ignore"):
-        wrong = [{hint: c.read(a) for hint, a in mistakes(**c.inputs).items()} for c in cases]
-    agreeing: list[list[str]] = [[] for _ in cases]
-    for case, known, hints in zip(cases, wrong, agreeing):
-        # Quietly, so the last thing that the function printed is about the case that it failed.
-        with suppress(Unreadable), redirect_stdout(io.StringIO()):
-            got = answer(case)
-            hints += [hint for hint in known if case.same(got, known[hint])]
-    votes = {
-        hint: sum(hint in hints for hints in agreeing)
-        for hint in agreeing[failed]
-        if not any(case.fault(known[hint]) for case, known in zip(cases[:failed], wrong))
-    }
-    return max(votes, key=votes.__getitem__, default="")
+        for hint, wrong in mistakes(**failed.inputs).items():
+            is_same = failed.same(got, failed.read(wrong))
+            if is_same and not any(case.fault(answer(hint, case)) for case in passed):
+                return hint
+    return ""
+
+
+def _literal(value: Any) -> str:
+    """An argument, as the code that makes it."""
+    if isinstance(value, np.ndarray):
+        return f"np.array({value.tolist()})".replace("nan", "np.nan")
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_literal, value))}{',' * (len(value) == 1)})"
+    return f"[{', '.join(map(_literal, value))}]" if isinstance(value, list) else repr(value)
 
 
 def _show_call(call: str, inputs: Inputs) -> str:
     """Lines that repeat the failing call when pasted into a cell."""
-
-    def literal(value: Any) -> str:
-        if isinstance(value, np.ndarray):
-            return f"np.array({value.tolist()})".replace("nan", "np.nan")
-        if isinstance(value, tuple):
-            return f"({', '.join(map(literal, value))}{',' * (len(value) == 1)})"
-        return f"[{', '.join(map(literal, value))}]" if isinstance(value, list) else repr(value)
-
-    lines = [f"{name} = {literal(value)}" for name, value in inputs.items()]
+    lines = [f"{name} = {_literal(value)}" for name, value in inputs.items()]
     return textwrap.indent("\n".join([*lines, call]), "    ")
 
 

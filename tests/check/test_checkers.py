@@ -144,6 +144,11 @@ def test_no_hint_goes_untested(name):
         assert any(words in hint for words in MISTAKES[name]), hint
 
 
+def test_no_case_runs_after_the_one_that_fails(capsys):
+    complaint("r_squared", lambda y, y_hat: print(y) or 0)
+    assert capsys.readouterr().out == "[ 1.  2.  3.  4. 10.]\n"
+
+
 @given(st.floats(1e-3, 1e3))
 def test_an_unknown_mistake_shows_the_first_difference_and_guesses_nothing(error):
     def spoilt(H):
