@@ -11,11 +11,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import partial
+from math import prod
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from scipy.special import expit, softmax, stdtrit
 
 from ga2m_ref._covariance import Covariance
@@ -464,6 +466,13 @@ def _bisect(x: np.ndarray, cuts: np.ndarray) -> np.ndarray:
         below += stride * (padded[stride - 1 :].take(below) < x)
     bins[searched] = below + 1
     return bins
+
+
+def indicators(places: np.ndarray, width: int) -> csr_array:
+    """One-hot coding: each row has a 1 at its place or, given a row of places, at each of them."""
+    columns = places.astype(np.int32).ravel()
+    starts = np.arange(len(places) + 1) * prod(places.shape[1:])
+    return csr_array((np.ones(len(columns)), columns, starts), shape=(len(places), width))
 
 
 def unvisited_edges(weights: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 
 from ga2m_ref._estimators.base import AdditiveEstimator
-from ga2m_ref._fit.losses import Loss, SquaredErrorOfExp, named_loss
+from ga2m_ref._fit.losses import Loss, Tweedie, named_loss
 from ga2m_ref._inference import intervals
 from ga2m_ref._inputs.parameters import checked, one_of
 from ga2m_ref._inputs.vectors import check_order
@@ -69,7 +69,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
 
     def _loss(self) -> Loss:
         is_imported = str(self.objective) == "rmse_log"
-        return SquaredErrorOfExp() if is_imported else named_loss(self.objective or "rmse")
+        return Tweedie(0.0) if is_imported else named_loss(self.objective or "rmse")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -6,7 +6,6 @@ from itertools import combinations
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.linalg import block_diag
-from scipy.sparse import csr_array
 
 from ga2m_ref._covariance import Covariance
 from ga2m_ref._fit.alike import with_groups
@@ -14,7 +13,7 @@ from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._fit.splines import axes, noise
 from ga2m_ref._fit.splines.solve import Target
 from ga2m_ref._messages import count, quote
-from ga2m_ref.model import AdditiveModel, Feature, Term
+from ga2m_ref.model import AdditiveModel, Feature, Term, indicators
 from ga2m_ref.plain.boulevard import kernel
 
 # The algebra takes memory in the square of the total number of bins, and time in its cube.
@@ -44,7 +43,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
     ends = np.cumsum([1, *map(np.count_nonzero, counts)])
     places = [start + (np.cumsum(H_w > 0) - 1).clip(0) for start, H_w in zip(ends, counts)]
     hot = np.column_stack([np.zeros(len(y), int), *map(np.take, places, bins)])
-    Z = csr_array((np.ones(hot.size), hot.ravel(), np.arange(0, hot.size + 1, len(ends))))
+    Z = indicators(hot, ends[-1])
     G = (Z.T * w @ Z).toarray()
     leaves = n_leaves or round(0.75 * n_bins)
     kernels = [
@@ -104,10 +103,12 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
         bases[i,] = [1.0 * (parents[:, None] == np.arange(feature.n_bins))]
         shown.append(axis.feature)
     intercept = float(target.shift + target.scale * theta[0])
-    model = AdditiveModel(tuple(shown), tuple(terms), intercept, spread_kind="standard_error")
+    model = AdditiveModel(
+        tuple(shown), tuple(terms), intercept, spread_kind="standard_error", covariance=errors
+    )
     held_out = rows.y - target.scale * (residual + owed)
     attributes = {"dispersion_": phi * target.unit}
-    return Fit(model, errors, held_out, findings, notes, attributes=attributes)
+    return Fit(model, held_out, findings, notes, attributes=attributes)
 
 
 def _missed_pair(

@@ -22,9 +22,11 @@ class Loss:
     """What the rest of the package may ask of a loss."""
 
     link: ClassVar[Link]
-    title: ClassVar[str]  # of the mean deviance
+    title: str  # of the mean deviance
     is_for_classes = False
     allows_negative, allows_zero = True, True  # which targets it is defined for
+    variance_power = 0.0  # the noise's variance is proportional to this power of E[y]
+    degree = 2.0  # if y and its prediction are multiplied by c, the deviance is by c**degree
     has_constant_hessian = False
     is_robust = False  # True if one wild target cannot take over the fit
     max_step = np.inf  # the furthest that one Newton step may move a score
@@ -32,11 +34,6 @@ class Loss:
     first_hessian = 1.0  # of a row before any term; for classes, of balanced ones
     hessian_factor = 1  # `derivatives` returns this multiple of the Hessian
     stretch = 1.0  # the gradient and the deviance are this multiple of the user's
-
-    @property
-    def degree(self) -> float:
-        """If y and its prediction are multiplied by c, the deviance is multiplied by c**degree."""
-        return 2
 
     def derivatives(self, y: np.ndarray, F: np.ndarray) -> Derivatives:
         """Minus the first derivative in F (the gradient), and the second (the Hessian)."""
@@ -57,7 +54,7 @@ class Loss:
         """Pearson's: the mean squared residual, over the variance that the loss assumes."""
         mu = LINKS[self.link].inverse(F)
         with np.errstate(over="ignore"):
-            return float(np.average(((y - mu) / mu ** (1 - self.degree / 2)) ** 2, weights=w))
+            return float(np.average(((y - mu) / mu ** (self.variance_power / 2)) ** 2, weights=w))
 
     def in_units_of(self, unit: float) -> "Loss":
         """The same loss, for y / unit."""
@@ -87,15 +84,6 @@ class SquaredError(Loss):
 
     def deviance(self, y: np.ndarray, F: np.ndarray) -> np.ndarray:
         return (y - F) ** 2
-
-
-class SquaredErrorOfExp(Loss):
-    """InterpretML's "rmse_log". Only an imported model has it, so it needs no derivatives."""
-
-    link, title = "log", "mean squared error"
-
-    def deviance(self, y: np.ndarray, F: np.ndarray) -> np.ndarray:
-        return (y - _mean(F)) ** 2
 
 
 @dataclass(frozen=True)
@@ -157,53 +145,39 @@ class Multinomial(LogLoss):
         return y * (logsumexp(F, axis=1, keepdims=True) - F)
 
 
-@dataclass(frozen=True)
 class Tweedie(Loss):
-    """The variance is proportional to mean**variance_power: for amounts that are often zero."""
+    """A log link, for noise whose variance is proportional to mean**variance_power.
 
-    link, title, allows_negative = "log", "Tweedie deviance", False
+    The power 1 is Poisson's and 2 is the gamma's. Those between suit amounts that are often zero.
+    0 is the squared error: InterpretML's "rmse_log", which only an imported model has.
+    """
+
+    link = "log"
     max_step = 2  # exp grows so fast that a longer step would overshoot
     largest_effect = 2.5  # a factor of 12
-    variance_power: float = 1.5
 
-    @property
-    def degree(self) -> float:
-        return 2 - self.variance_power
-
-    def derivatives(self, y: np.ndarray, F: np.ndarray) -> Derivatives:
-        h = _mean(F) ** self.degree  # the expected Hessian, as in IRLS
-        return h * (y / _mean(F) - 1), h
-
-    def deviance(self, y: np.ndarray, F: np.ndarray) -> np.ndarray:
-        a, mu = self.degree, _mean(F)
-        return 2 * (y**a / (a * (a - 1)) - y * mu ** (a - 1) / (a - 1) + mu**a / a)
-
-
-@dataclass(frozen=True)
-class Poisson(Tweedie):
-    title = "Poisson deviance"
-    variance_power: float = 1
+    def __init__(self, variance_power: float) -> None:
+        titles = {0.0: "mean squared error", 1.0: "Poisson deviance", 2.0: "gamma deviance"}
+        self.title = titles.get(variance_power, "Tweedie deviance")
+        self.variance_power, self.degree = variance_power, 2 - variance_power
+        self.allows_negative, self.allows_zero = variance_power == 0, variance_power < 2
 
     def derivatives(self, y: np.ndarray, F: np.ndarray) -> Derivatives:
         mu = _mean(F)
-        return y - mu, mu
+        if self.variance_power == 1:  # the same, and quicker
+            return y - mu, mu
+        h = mu**self.degree  # the expected Hessian, as in IRLS
+        return h * (y / mu - 1), h
 
     def deviance(self, y: np.ndarray, F: np.ndarray) -> np.ndarray:
-        return 2 * (xlogy(y, y / _mean(F)) - y + _mean(F))
-
-
-@dataclass(frozen=True)
-class Gamma(Tweedie):
-    title, allows_zero = "gamma deviance", False
-    variance_power: float = 2
-
-    def deviance(self, y: np.ndarray, F: np.ndarray) -> np.ndarray:
-        return 2 * (y / _mean(F) - 1 - np.log(y / _mean(F)))
-
-
-def tweedie(power: float) -> Tweedie:
-    """The loss for noise whose variance is proportional to this power of the mean."""
-    return Poisson() if power == 1 else Gamma() if power == 2 else Tweedie(power)
+        a, mu = self.degree, _mean(F)
+        if self.variance_power == 0:
+            return (y - mu) ** 2
+        if self.variance_power == 1:
+            return 2 * (xlogy(y, y / mu) - y + mu)
+        if self.variance_power == 2:
+            return 2 * (y / mu - 1 - np.log(y / mu))
+        return 2 * (y**a / (a * (a - 1)) - y * mu ** (a - 1) / (a - 1) + mu**a / a)
 
 
 def _mean(F: np.ndarray) -> np.ndarray:
@@ -213,9 +187,9 @@ def _mean(F: np.ndarray) -> np.ndarray:
 LOSSES: dict[str, Loss] = {
     "rmse": SquaredError(),
     "pseudo_huber": PseudoHuber(),
-    "poisson_deviance": Poisson(),
-    "tweedie_deviance": Tweedie(),
-    "gamma_deviance": Gamma(),
+    "poisson_deviance": Tweedie(1.0),
+    "tweedie_deviance": Tweedie(1.5),
+    "gamma_deviance": Tweedie(2.0),
     "log_loss": LogLoss(),
     "multinomial": Multinomial(),
 }
@@ -224,8 +198,10 @@ LOSSES: dict[str, Loss] = {
 def named_loss(objective: object) -> Loss:
     """The loss that a user's text names.
 
-    >>> named_loss("pseudo_huber:delta=2.5"), named_loss("tweedie_deviance:variance_power=1")
-    (PseudoHuber(delta=2.5), Poisson(variance_power=1))
+    >>> named_loss("pseudo_huber:delta=2.5")
+    PseudoHuber(delta=2.5)
+    >>> named_loss("tweedie_deviance:variance_power=1").title
+    'Poisson deviance'
     """
     text = "".join(objective.split()) if isinstance(objective, str) else ""
     number = r"=([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)"
@@ -237,7 +213,7 @@ def named_loss(objective: object) -> Loss:
         power = float(found[1])
         if not 1 <= power <= 2:
             raise ValueError(f"The objective's variance_power must be from 1 to 2, not {power}.")
-        return tweedie(power)
+        return Tweedie(power)
     raise ValueError(
         "objective must be one of 'rmse', 'poisson_deviance', 'gamma_deviance', "
         f"'tweedie_deviance:variance_power=1.5' and 'pseudo_huber:delta=1.0', not {objective!r}."

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ga2m_ref._covariance import Covariance
 from ga2m_ref._fit.losses import Loss
 from ga2m_ref.model import AdditiveModel, Feature
 
@@ -36,10 +35,10 @@ class Rows:
 
 @dataclass(frozen=True)
 class Fit:
-    """A fitted model, how sure it is, and how it came about.
+    """A fitted model, and how it came about.
 
     Attributes:
-        covariance: None if the fit gives no honest one.
+        model: With its covariance, if the fit gives an honest one.
         held_out_scores: For each of the given rows, its score (on the link scale, with its offset)
             from a fit that did not see it, or a close approximation. None if there is none.
         findings: Reasons to doubt the model, as sentences for a warning.
@@ -51,7 +50,6 @@ class Fit:
     """
 
     model: AdditiveModel
-    covariance: Covariance | None = None
     held_out_scores: np.ndarray | None = None
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)

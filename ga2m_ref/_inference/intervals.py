@@ -15,7 +15,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit, logsumexp, softmax
 
-from ga2m_ref.model import AdditiveModel
+from ga2m_ref.model import AdditiveModel, indicators
+
+# For term k, the factor of each cell's score in each of several sums: (sums, cells).
+Sums = Mapping[int, sparse.csr_array]
 
 _NUMBERS_AT_ONCE = 2**22
 _SHORTEST_RUN = 0.1  # of the training range. A slope over less is mostly one step, or noise
@@ -27,21 +30,6 @@ class Contrast(NamedTuple):
     estimate: Any
     lower: Any
     upper: Any
-
-
-class Error(NamedTuple):
-    """The errors of several sums of scores."""
-
-    shared: np.ndarray  # (sums, [classes,] rank)
-    own: np.ndarray  # (sums, [classes]): a variance
-
-    @property
-    def deviation(self) -> np.ndarray:
-        return np.sqrt(np.square(self.shared).sum(axis=-1) + self.own)
-
-    def of_classes_mixed_by(self, mix: np.ndarray) -> "Error":
-        """The errors of new scores, each a weighted sum of the classes': ([sums,] new, classes)."""
-        return Error(mix @ self.shared, (mix**2 @ self.own[..., None])[..., 0])
 
 
 def has_bands(model: AdditiveModel, terms: Iterable[int] | None = None) -> bool:
@@ -62,11 +50,16 @@ def why_no_bands(model: AdditiveModel, was_fitted_here: bool) -> str:
     return f"The model has no such interval: {reason}."
 
 
-def error_of(model: AdditiveModel, sums: Mapping[int, sparse.csr_array]) -> Error:
-    """For term k, sums[k] holds the factor of each cell's score in each sum: (sums, cells)."""
+def standard_errors(
+    model: AdditiveModel, sums: Sums, drifted: Any, mix: np.ndarray | None = None, shared: Any = 0
+) -> np.ndarray:
+    """Of several sums of scores: (sums, [classes]).
+
+    `drifted` is their variance from drift, and `shared` a further row of R that they all hold.
+    `mix` asks for new scores, each a weighted sum of the classes': ([sums,] new, classes).
+    """
     assert model.covariance is not None
-    shared: Any = 0
-    own: Any = 0
+    own = drifted
     for k, factors in sums.items():
         term, cells = model.terms[k], np.unique(factors.indices)
         rows, factors = model.covariance.rows(term.features, cells), factors[:, cells]
@@ -74,7 +67,9 @@ def error_of(model: AdditiveModel, sums: Mapping[int, sparse.csr_array]) -> Erro
         flat = rows.reshape(len(cells), np.prod(rows.shape[1:]))
         shared = shared + (factors @ flat).reshape(-1, *rows.shape[1:])
         own = own + factors.power(2) @ (spread**2 - np.square(rows).sum(axis=-1)).clip(0)
-    return Error(shared, own)
+    if mix is not None:
+        shared, own = mix @ shared, (mix**2 @ own[..., None])[..., 0]
+    return np.sqrt(np.square(shared).sum(axis=-1) + own)
 
 
 def drift(model: AdditiveModel, i: int, x: np.ndarray, terms: Iterable[int]) -> np.ndarray:
@@ -146,25 +141,23 @@ def score_deviation(model: AdditiveModel, X: np.ndarray, F: np.ndarray) -> np.nd
     intercept, drifted = model.covariance.roots[()], drift_variance(model, X)
     step, deviation = 1 + _NUMBERS_AT_ONCE // (intercept.size * F[0].size), np.empty(F.shape)
     for rows in (slice(first, first + step) for first in range(0, len(X), step)):
-        shared, own = error_of(model, _indicators(model, X[rows]))
-        error = Error(shared + intercept, own + drifted[rows])
+        mix = None
         if F.ndim == 2:  # the slope of a class's log-odds is 1 in its own score
             is_own = np.eye(F.shape[1], dtype=bool)
-            shares_of_others = softmax(np.where(is_own, -np.inf, F[rows, None]), axis=-1)
-            error = error.of_classes_mixed_by(is_own - shares_of_others)
-        deviation[rows] = error.deviation
+            mix = is_own - softmax(np.where(is_own, -np.inf, F[rows, None]), axis=-1)
+        sums = _sums_of_rows(model, X[rows])
+        deviation[rows] = standard_errors(model, sums, drifted[rows], mix, intercept)
     return deviation
 
 
 def contrast(model: AdditiveModel, A: np.ndarray, B: np.ndarray, level: float) -> Contrast:
     """The mean score of the rows A less that of the rows B."""
-    in_a, in_b = _indicators(model, A), _indicators(model, B)
+    in_a, in_b = _sums_of_rows(model, A), _sums_of_rows(model, B)
     sums = {k: sparse.csr_array([in_a[k].sum(0) / len(A) - in_b[k].sum(0) / len(B)]) for k in in_a}
-    shared, own = error_of(model, sums)
-    for a, b in zip(_drifts(model, A), _drifts(model, B)):
-        own = own + np.square(a.mean(axis=0) - b.mean(axis=0)).sum(axis=0)
+    moves = (a.mean(axis=0) - b.mean(axis=0) for a, b in zip(_drifts(model, A), _drifts(model, B)))
+    drifted = sum(np.square(move).sum(axis=0) for move in moves)
     estimate = model.decision_function(A).mean(axis=0) - model.decision_function(B).mean(axis=0)
-    half_width = model.t_quantile(level) * Error(shared, own).deviation[0]
+    half_width = model.t_quantile(level) * standard_errors(model, sums, drifted)[0]
     return Contrast(estimate, estimate - half_width, estimate + half_width)
 
 
@@ -173,15 +166,9 @@ def ends(centre: np.ndarray, half_width: np.ndarray) -> np.ndarray:
     return np.stack([centre - half_width, centre + half_width], axis=-1)
 
 
-def indicator(cells: np.ndarray, n_cells: int) -> sparse.csr_array:
-    """A row for each of these cells, with a 1 in its column."""
-    rows = np.arange(len(cells))
-    return sparse.csr_array((np.ones(len(cells)), (rows, cells)), shape=(len(cells), n_cells))
-
-
-def _indicators(model: AdditiveModel, X: np.ndarray) -> dict[int, sparse.csr_array]:
+def _sums_of_rows(model: AdditiveModel, X: np.ndarray) -> Sums:
     bins = model._bins(X)
-    return {k: indicator(t.cells(bins), t.weights.size) for k, t in enumerate(model.terms)}
+    return {k: indicators(t.cells(bins), t.weights.size) for k, t in enumerate(model.terms)}
 
 
 def _drifts(model: AdditiveModel, X: np.ndarray) -> Iterable[np.ndarray]:

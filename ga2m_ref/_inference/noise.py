@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from ga2m_ref._fit.losses import tweedie
+from ga2m_ref._fit.losses import Tweedie
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inference import intervals
 from ga2m_ref.model import AdditiveModel
@@ -48,7 +48,7 @@ class Noise:
     def measured(cls, fit: Fit, rows: Rows) -> "Noise":
         """From each row's held-out score, or NaN. A row counts once, unless weights are counts."""
         is_held = np.isfinite(F := np.asarray(fit.held_out_scores))
-        y, F, power = rows.y[is_held], F[is_held], 2.0 - rows.loss.degree
+        y, F, power = rows.y[is_held], F[is_held], rows.loss.variance_power
         counts = np.asarray(rows.weights)[is_held] if rows.are_counts else np.ones(len(y))
         is_whole, n = power == 1 and not (y % 1).any(), float(counts.sum())
         distances = (
@@ -113,7 +113,7 @@ def _distances(power: float, y: np.ndarray, F: np.ndarray) -> np.ndarray:
     if not power:
         return np.abs(y - F)
     with np.errstate(divide="ignore"):  # 0 is infinitely far from a gamma's mean
-        deviance = tweedie(power).deviance(y / np.exp(F), np.zeros(1))
+        deviance = Tweedie(power).deviance(y / np.exp(F), np.zeros(1))
     return np.sqrt(deviance.clip(0)) * np.exp(F * (1 - power / 2))
 
 

@@ -55,7 +55,7 @@ class State:
 
 def finished_model(fit: Fit, rows: Rows, error_bits: int) -> AdditiveModel:
     """The engine's model with all that describes its terms, to no more digits than are true."""
-    terms, covariance, ranking = [], fit.covariance, fit.attributes.get("pair_ranking_")
+    terms, covariance, ranking = [], fit.model.covariance, fit.attributes.get("pair_ranking_")
     p_of = {} if ranking is None else searched_p_values(ranking)
     for term in fit.model.terms:
         u, spread = (

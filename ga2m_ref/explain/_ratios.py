@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ga2m_ref._inference.intervals import Error, drift, error_of, has_bands, indicator
+from ga2m_ref._inference.intervals import drift, has_bands, standard_errors
 from ga2m_ref._inputs.requests import known_values
 from ga2m_ref.explain._frame import Frame
-from ga2m_ref.model import AdditiveModel, Feature
+from ga2m_ref.model import AdditiveModel, Feature, indicators
 from ga2m_ref.plots._wording import Words, usual_bin
 
 
@@ -58,7 +58,7 @@ def _log_ratios(
     against_first = np.eye(n_scores)[1:] - np.eye(n_scores)[0] if n_scores > 1 else np.eye(1)
 
     mean, lowest, highest = np.zeros((3, len(bins), len(against_first)))
-    sums = {}
+    sums, bases = {}, np.full(len(bins), base)
     for k, axis in model.terms_of(i).items():
         term = model.terms[k]
         places = feature.bin_map(in_pair=len(term.features) == 2)
@@ -68,17 +68,16 @@ def _log_ratios(
         mean += partners @ differences
         lowest += differences[:, partners > 0].min(axis=1)
         highest += differences[:, partners > 0].max(axis=1)
-        step = indicator(places[bins], len(table)) - indicator(places[0 * bins + base], len(table))
+        step = indicators(places[bins], len(table)) - indicators(places[bases], len(table))
         factors = (step, partners[None]) if axis == 0 else (partners[None], step)
         sums[k] = sparse.csr_array(sparse.kron(*factors, format="csr"))
 
     columns = {"ratio": mean}
     if has_bands(model, sums):
-        shared, own = error_of(model, sums)
         moves = drift(model, i, x, sums)
-        own = own + np.square(moves[:-1] - moves[-1]).sum(axis=1)
-        error = Error(shared.reshape(len(bins), n_scores, -1), own.reshape(len(bins), n_scores))
-        half_widths = model.t_quantile(level) * error.of_classes_mixed_by(against_first).deviation
+        drifted = np.square(moves[:-1] - moves[-1]).sum(axis=1)
+        errors = standard_errors(model, sums, drifted, against_first if n_scores > 1 else None)
+        half_widths = model.t_quantile(level) * errors.reshape(mean.shape)
         columns |= {"lower": mean - half_widths, "upper": mean + half_widths}
     if any(len(model.terms[k].features) == 2 for k in sums):
         columns |= {"smallest": lowest, "largest": highest}

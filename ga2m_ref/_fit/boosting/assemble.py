@@ -23,7 +23,7 @@ def assemble(
     weights: np.ndarray,
     problem: Problem,
     trains: np.ndarray,
-) -> tuple[AdditiveModel, Covariance | None]:
+) -> AdditiveModel:
     """Average the bags, in float64 and in the user's units.
 
     A table is (*bins, outputs, bags), `doubts` is by feature, and `trains` is
@@ -83,5 +83,5 @@ def assemble(
     intercept = problem.intercept[outputs] + scale * mean
     model = AdditiveModel(tuple(features), tuple(terms), intercept, problem.loss.link)
     if not has_bands:
-        return model, None
-    return replace(model, spread_kind="standard_error"), Covariance(roots, dof)
+        return model
+    return replace(model, spread_kind="standard_error", covariance=Covariance(roots, dof))

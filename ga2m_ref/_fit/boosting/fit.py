@@ -66,9 +66,7 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         by_term[i] = Doubt(tables[i,], tables[i,][..., :1], np.ones(tables[i,].shape[:2]))
     score = held_out_score(second.score, held_out)
     least = _variance_of_a_constant(problem, score, groups)
-    model, covariance = assemble(
-        tables, by_term, least, features, X, weights, problem, ~held_out[units]
-    )
+    model = assemble(tables, by_term, least, features, X, weights, problem, ~held_out[units])
     scores = problem.users_score(score, rows.offset)
     scores[~held_out.any(axis=1)] = np.nan
 
@@ -81,7 +79,6 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
     curves = {"mains": first.curve, "pairs": second.curve}
     return Fit(
         model,
-        covariance,
         scores[first_cases] if held_out.any() else None,
         findings,
         notes,

@@ -1,6 +1,5 @@
 """The penalised GLM of `refit`: a few dense columns, and a column for each level of a category."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -144,10 +143,3 @@ def newton_step(hessian: Hessian, G: np.ndarray, l2: np.ndarray, now: np.ndarray
     to_zero = np.where(is_zero, -now, 0)
     G = G - hessian.times(to_zero) - l2 * (now + to_zero)
     return np.where(is_zero, to_zero, hessian.solve(G, l2))
-
-
-def indicators(columns: Sequence[np.ndarray], rows: int, width: int) -> sparse.csr_array:
-    """One-hot coding: each row has a 1 in one column for each category."""
-    indices = np.array(columns, dtype=np.int32).T.ravel()
-    pointers = np.arange(rows + 1) * len(columns)
-    return sparse.csr_array((np.ones(len(indices)), indices, pointers), shape=(rows, width))

@@ -23,8 +23,9 @@ import numpy as np
 
 from ga2m_ref._fit.boosting import ridge, wild_rows
 from ga2m_ref._fit.boosting.axes import Axis
-from ga2m_ref._fit.boosting.glm import Design, Solution, indicators, penalised_glm
+from ga2m_ref._fit.boosting.glm import Design, Solution, penalised_glm
 from ga2m_ref._fit.boosting.problem import Problem
+from ga2m_ref.model import indicators
 
 _CORRECTION = 0.6  # prior deviation of the factor, and of the line as a share of the shape's size
 _ANY_SIZE = 0.5  # prior deviation in the free step: that of a large effect, in the engine's units
@@ -161,7 +162,7 @@ class _Columns:
             size = np.sqrt(shares[k] @ table.mean(axis=-1) ** 2)
             self.deviations[at + 1] = may_tilt * _CORRECTION * size
         codes = [axes[k].codes + self.places[k].start - width for k in self.categories]
-        levels = indicators(codes, rows, edges[-1] - width)
+        levels = indicators(np.reshape(codes, (-1, rows)).T, edges[-1] - width)
         self.designs = [Design(columns, levels) for columns in dense]
         boosted = (self.tables[k].mean(axis=-1) for k in self.categories)
         self.start = np.vstack([np.zeros((width, outputs)), *boosted])

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ga2m_ref._fit.losses import Poisson
 from ga2m_ref._fit.splines.bases import Block
 from ga2m_ref._fit.splines.solve import Solution, Target, places_of
 from ga2m_ref._messages import quote
@@ -51,7 +50,7 @@ def _inflation(solution: Solution, place: slice) -> float:
 def _separating_terms(blocks: Sequence[Block], target: Target, solution: Solution) -> list[int]:
     """Terms with a category in which y never varies, or with a curve that runs off to infinity."""
     y, scores, of_classes = target.y, solution.scores, target.loss.is_for_classes
-    if not (of_classes or isinstance(target.loss, Poisson)):
+    if not (of_classes or target.loss.variance_power == 1):
         return []
     found, sizes = set(), []
     for t, (block, place) in enumerate(zip(blocks, places_of(blocks))):

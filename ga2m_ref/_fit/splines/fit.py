@@ -1,6 +1,7 @@
 """From the training rows to a model of splines, with its covariance."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial, reduce
 from math import inf, prod
 from typing import Literal
@@ -79,14 +80,13 @@ def fit_splines(
         )
         dof = min(dof, dof_of_groups)
         notes += [noise.UNEVEN] * (rows.groups is None)
-    model, covariance = _model(rows, on, blocks, target, solution, root, float(dof))
+    model = _model(rows, on, blocks, target, solution, root, float(dof))
     if stiff := [name for name, u in zip(model.term_names, blocks) if u in small]:
         notes.append(f"The data show more detail in {quote(stiff, 10)} than the splines hold.")
     findings, remarks = spline_findings(model.term_names, terms, target, solution)
     scores = target.shift + target.scale * (solution.scores - target.start)
     return Fit(
         model,
-        covariance,
         scores - target.scale * owed + (0 if rows.offset is None else rows.offset),
         findings,
         notes + remarks,
@@ -197,7 +197,7 @@ def _model(
     solution: Solution,
     root: np.ndarray,
     dof: float,
-) -> tuple[AdditiveModel, Covariance]:
+) -> AdditiveModel:
     """The tables and their covariance, in the user's unit."""
     least_errors = (solution.G.diagonal() + solution.S) ** -0.5
     root = noise.rounded_root(target.scale * root, target.scale * least_errors)
@@ -223,7 +223,7 @@ def _model(
             columns[u] = [np.column_stack([m.columns, m.known]) for m in block.margins]
     features, intercept = tuple(axis.feature for axis in on), float(beta[0] + target.shift)
     model = AdditiveModel(features, tuple(terms), intercept, rows.loss.link, "standard_error")
-    return model, Covariance(roots, dof, columns)
+    return replace(model, covariance=Covariance(roots, dof, columns))
 
 
 def _refuse_too_many_coefficients(rows: Rows, sizes: Sizes) -> None:

@@ -9,7 +9,7 @@ from scipy.linalg import block_diag, lapack
 from scipy.sparse import coo_array
 from scipy.special import logit
 
-from ga2m_ref._fit.losses import Loss, Poisson
+from ga2m_ref._fit.losses import Loss
 from ga2m_ref._fit.records import Rows
 from ga2m_ref._fit.splines.bases import UNSEEN, Block
 
@@ -50,7 +50,7 @@ class Target:
         elif rows.loss.link == "log":
             mean, start = np.average(y, weights=w), offset - offset.max()
             start -= np.log(np.average(np.exp(start), weights=w))
-            if isinstance(rows.loss, Poisson) and not (y % 1).any():
+            if rows.loss.variance_power == 1 and not (y % 1).any():
                 least = 1 / mean  # whole counts vary at least as a Poisson's do
             y, shift, unit = y / mean, np.log(mean) + (start - offset)[0], mean**rows.loss.degree
         else:
@@ -63,7 +63,7 @@ class Target:
         if self.loss.is_for_classes:
             return 1.0
         phi = (self.w * gradient) @ (gradient / h) / max(self.w.sum() - edf, 0.5)
-        if isinstance(self.loss, Poisson):
+        if self.loss.variance_power == 1:
             # Fletcher's estimator. One event where hardly any was expected inflates both parts.
             phi /= max(np.average(self.y / h, weights=self.copies), 0.1)
         return float(max(phi, self.least_dispersion))
