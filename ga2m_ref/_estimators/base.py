@@ -27,7 +27,7 @@ from ga2m_ref._fit.losses import Loss, named_loss
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inference import intervals
 from ga2m_ref._inputs import new_rows, requests
-from ga2m_ref._inputs.parameters import checked
+from ga2m_ref._inputs.parameters import share
 from ga2m_ref._inputs.table import read_table
 from ga2m_ref._inputs.training import read_training_rows
 from ga2m_ref._inputs.vectors import one_per_row, read_offset, read_vectors
@@ -75,7 +75,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         """
         frame, by_name = read_table(X)
         rows, classes = read_training_rows(
-            frame, y, sample_weight, init_score, groups, parameters=self._reading(len(frame))
+            frame, y, sample_weight, init_score, groups, given=self._reading(len(frame))
         )
         fit = self._run_engine(rows)
         target_name = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
@@ -83,17 +83,13 @@ class AdditiveEstimator(BaseEstimator, ABC):
         warn(fit.findings)
         return self._store(finished_model(fit, rows, self._error_bits), state)
 
+    @abstractmethod
     def _reading(self, n_rows: int) -> dict[str, Any]:
-        """The parameters by which the training rows are read."""
-        return vars(self) | {"objective": self._objective()}
+        """The parameters by which the training rows are read, with an objective that it can fit."""
 
     @abstractmethod
     def _run_engine(self, rows: Rows) -> Fit:
         """Check the other parameters and fit the rows, without changing `self`."""
-
-    @abstractmethod
-    def _objective(self) -> str | None:
-        """The name of the loss. None is "rmse" that the user did not ask for."""
 
     @abstractmethod
     def _loss(self) -> Loss:
@@ -297,7 +293,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         k = requests.one_term(model, feature, "term_interval")
         self._require_bands([k])
         X = requests.term_values(model, k, feature, values)
-        return intervals.term_interval(model, k, X, checked("level", level))
+        return intervals.term_interval(model, k, X, share(level, "level"))
 
     def contrast(self, A: Any, B: Any, level: float = 0.95) -> intervals.Contrast:
         """The mean over the rows of F(A) − F(B), on the link scale, with a confidence interval.
@@ -318,7 +314,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         a, b = self._read_rows(A)[1], self._read_rows(B)[1]
         if len(a) != len(b) and 1 not in (len(a), len(b)):
             raise ValueError(f"A has {len(a):,} rows, so B needs as many or one, not {len(b):,}.")
-        found = intervals.contrast(self._model, a, b, checked("level", level))
+        found = intervals.contrast(self._model, a, b, share(level, "level"))
         by_class = partial(pd.Series, index=self._state.classes)
         return intervals.Contrast(*map(by_class if np.ndim(found.estimate) else float, found))
 
@@ -344,7 +340,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             level: The chance that one interval holds the true ratio.
             values: The values to give rows for, in place of every bin.
         """
-        model, level = self._model, checked("level", level)
+        model, level = self._model, share(level, "level")
         i = requests.used_feature(model, feature, "ratios")
         words = Words(model, self._state.target_name, self._state.classes)
         return ratios(words, i, reference, level, values)

@@ -10,8 +10,6 @@ from ga2m_ref._fit.boulevard import auto_bins, fit_boulevard
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inputs.parameters import MAX_BINS, one_of, whole_number
 
-__all__ = ["BoulevardRegressor"]
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class BoulevardRegressor(AdditiveRegressor):
@@ -54,18 +52,13 @@ class BoulevardRegressor(AdditiveRegressor):
         """The estimated standard deviation of the noise."""
         return float(self._fitted_state.facts.dispersion or 0) ** 0.5
 
-    def _objective(self) -> str | None:
-        return one_of(self.objective, "objective", (None, "rmse"))
-
     def _reading(self, n_rows: int) -> dict[str, Any]:
-        max_bins = _unless_auto(self.max_bins, "max_bins") or auto_bins(n_rows)
-        return super()._reading(n_rows) | {"max_bins": max_bins}
+        one_of(self.objective, "objective", (None, "rmse"))
+        return vars(self) | {"max_bins": self._unless_auto("max_bins") or auto_bins(n_rows)}
 
     def _run_engine(self, rows: Rows) -> Fit:
-        max_bins = _unless_auto(self.max_bins, "max_bins")
-        return fit_boulevard(rows, max_bins, _unless_auto(self.n_leaves, "n_leaves"))
+        return fit_boulevard(rows, self._unless_auto("max_bins"), self._unless_auto("n_leaves"))
 
-
-def _unless_auto(value: Any, name: str) -> int | None:
-    is_auto = isinstance(value, str) and value == "auto"
-    return None if is_auto else whole_number(value, f"{name} (unless 'auto')", 2, MAX_BINS)
+    def _unless_auto(self, name: str) -> int | None:
+        value = whole_number(getattr(self, name), name, 2, MAX_BINS, unless=["auto"])
+        return None if value == "auto" else value

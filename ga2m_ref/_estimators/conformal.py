@@ -16,12 +16,10 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from ga2m_ref._fit.losses import named_loss
 from ga2m_ref._inputs import vectors
-from ga2m_ref._inputs.parameters import checked
+from ga2m_ref._inputs.parameters import share
 from ga2m_ref._inputs.table import read_table
 from ga2m_ref._messages import count
 from ga2m_ref.plain.conformal import conformal_quantile
-
-__all__ = ["ConformalRegressor"]
 
 # Of the mean error. A noise model can predict 0 or less, and no interval should vanish.
 _LEAST_NOISE = 0.1
@@ -76,7 +74,7 @@ class ConformalRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
                 new groups. The level is then approximate, and needs many groups. An estimator that
                 takes groups gets them too, also at the end of a Pipeline.
         """
-        checked("calibration_size", self.calibration_size)
+        share(self.calibration_size, "calibration_size")
         for name in "estimator", "noise_estimator":
             model = getattr(self, name)
             if isinstance(model, BaseEstimator) and is_classifier(model):
@@ -160,7 +158,7 @@ class ConformalRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
             ValueError: If there are too few calibration rows for the level; 0.95 needs 19.
         """
         check_is_fitted(self)
-        level = checked("level", level)
+        level = share(level, "level")
         half_width: Any = conformal_quantile(self.errors_, level)
         if math.isinf(half_width):
             n, needed = len(self.errors_), math.ceil(round(level / (1 - level), 6))

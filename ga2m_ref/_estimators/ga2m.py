@@ -14,8 +14,6 @@ from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inputs.engine_settings import check_against_data, read_settings
 from ga2m_ref.explain._frame import Frame
 
-__all__ = ["GA2MClassifier", "GA2MRegressor"]
-
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Boosted:
@@ -68,7 +66,7 @@ class _Boosted:
         return Frame(self._fitted_state.table("validation_curve_"), copy=True)
 
     def _run_engine(self, rows: Rows) -> Fit:
-        settings = read_settings(vars(self), [feature.name for feature in rows.features])
+        settings = read_settings(self, [feature.name for feature in rows.features])
         check_against_data(settings, rows)
         return fit_model(rows, settings)
 

@@ -7,10 +7,9 @@ from typing import Any
 from ga2m_ref._fit.boosting.pairs import rank_pairs
 from ga2m_ref._inputs import parameters
 from ga2m_ref._inputs.engine_settings import check_candidate_count
+from ga2m_ref._inputs.parameters import MAX_INTERACTION_BINS, whole_number
 from ga2m_ref._inputs.table import read_table
 from ga2m_ref._inputs.training import read_training_rows
-
-__all__ = ["measure_interactions"]
 
 
 def measure_interactions(
@@ -54,16 +53,15 @@ def measure_interactions(
         >>> measure_interactions(X, X[:, 1] * X[:, 3])[0][0]
         (1, 3)
     """
-    bins = parameters.checked("max_interaction_bins", max_interaction_bins)
+    bins = whole_number(max_interaction_bins, "max_interaction_bins", 2, MAX_INTERACTION_BINS)
     frame = read_table(X)[0]
     n_features = frame.shape[1]
     check_candidate_count(n_features, "rank them in several smaller sets")
     wanted = None if interactions is None else parameters.read_interactions(interactions, [*frame])
-    reading = {"objective": objective, "feature_types": feature_types, "weight_kind": weight_kind}
-    rows, _ = read_training_rows(
-        frame, y, sample_weight, init_score, parameters=reading | {"max_bins": bins}
-    )
-    workers = parameters.checked("n_jobs", n_jobs)
+    given = {"objective": objective, "max_bins": bins}
+    given |= {"feature_types": feature_types, "weight_kind": weight_kind}
+    rows, _ = read_training_rows(frame, y, sample_weight, init_score, given=given)
+    workers = parameters.read_workers(n_jobs)
     ranking = rank_pairs(
         rows.X, rows.y, rows.features, rows.loss, bins, rows.weights, rows.offset, workers
     )

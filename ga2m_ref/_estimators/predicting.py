@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from ga2m_ref._estimators.base import AdditiveEstimator
 from ga2m_ref._fit.losses import Loss, Tweedie, named_loss
 from ga2m_ref._inference import intervals
-from ga2m_ref._inputs.parameters import checked, one_of
+from ga2m_ref._inputs.parameters import one_of, share
 from ga2m_ref._inputs.vectors import check_order
 
 
@@ -51,7 +51,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
         """
         one_of(kind, "kind", ("prediction", "confidence", "reproduction"))
         self._require_bands()
-        model, level = self._model, checked("level", level)
+        model, level = self._model, share(level, "level")
         matrix, F = self._matrix_and_scores(X, init_score)
         if kind != "prediction":
             fits = 2 if kind == "reproduction" else 1  # whose errors add
@@ -62,10 +62,10 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
             )
         return self._state.noise.interval(model, matrix, F, level)
 
-    def _objective(self) -> str | None:
+    def _reading(self, n_rows: int) -> dict[str, Any]:
         if self.objective is not None and named_loss(self.objective).is_for_classes:
             raise ValueError(f"objective={self.objective!r} is for classes: use GA2MClassifier.")
-        return self.objective
+        return vars(self)
 
     def _loss(self) -> Loss:
         is_imported = str(self.objective) == "rmse_log"
@@ -122,11 +122,11 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
         """
         one_of(kind, "A classifier's kind of interval", ("confidence",))
         self._require_bands()
-        reach = self._model.t_quantile(checked("level", level))
+        reach = self._model.t_quantile(share(level, "level"))
         return intervals.mean_interval(self._model, *self._matrix_and_scores(X, init_score), reach)
 
-    def _objective(self) -> str:
-        return "log_loss"
+    def _reading(self, n_rows: int) -> dict[str, Any]:
+        return vars(self) | {"objective": "log_loss"}
 
     def _loss(self) -> Loss:
         return named_loss("log_loss" if len(self.classes_) == 2 else "multinomial")

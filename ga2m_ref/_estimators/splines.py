@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -10,12 +11,7 @@ from sklearn.utils import Tags
 from ga2m_ref._estimators.predicting import AdditiveClassifier, AdditiveRegressor
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._fit.splines.fit import MAX_COEFFICIENTS, Size, fit_splines
-from ga2m_ref._inputs.parameters import one_of, read_interactions, whole_number
-from ga2m_ref.model import find_feature
-
-__all__ = ["SplineClassifier", "SplineRegressor"]
-
-_OBJECTIVES = (None, "rmse", "poisson_deviance", "gamma_deviance")
+from ga2m_ref._inputs.parameters import one_of, per_feature, read_interactions, whole_number
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -44,24 +40,18 @@ class _Splines:
                 "them, as in [('a', 'b')]. Those of a fitted GA2M are "
                 "[u for u in ga2m.term_features_ if len(u) == 2]."
             )
-        by_feature = isinstance(self.n_splines, Mapping)
-        sizes = [None if by_feature else _size(self.n_splines)] * len(names)
-        for name, size in self.n_splines.items() if isinstance(self.n_splines, Mapping) else ():
-            sizes[find_feature(name, names, "n_splines")] = _size(size)
-        if (pair_size := self.n_interaction_splines) is not None:
-            pair_size = whole_number(pair_size, "n_interaction_splines", 4, MAX_COEFFICIENTS)
+        sizes: list[Any] = [self.n_splines] * len(names)
+        if isinstance(self.n_splines, Mapping):
+            sizes = per_feature(self.n_splines, names, "n_splines")
+        check_size = partial(whole_number, lowest=4, highest=MAX_COEFFICIENTS)
+        sizes = [check_size(size, "n_splines", unless=[None, "linear"]) for size in sizes]
+        pair_size = check_size(self.n_interaction_splines, "n_interaction_splines", unless=[None])
         if rows.loss.link == "softmax":
             raise ValueError(
                 f"Only binary classification is supported, and y has {rows.y.max() + 1} classes. "
                 "Fit one class against the others, or use GA2MClassifier."
             )
         return fit_splines(rows, pairs or (), sizes, pair_size)
-
-
-def _size(value: Any) -> Size:
-    if value is None or (isinstance(value, str) and value == "linear"):
-        return None if value is None else "linear"
-    return whole_number(value, "n_splines (unless None or 'linear')", 4, MAX_COEFFICIENTS)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -106,8 +96,9 @@ class SplineRegressor(_Splines, AdditiveRegressor):
 
     objective: str | None = None
 
-    def _objective(self) -> str | None:
-        return one_of(self.objective, "objective", _OBJECTIVES)
+    def _reading(self, n_rows: int) -> dict[str, Any]:
+        one_of(self.objective, "objective", (None, "rmse", "poisson_deviance", "gamma_deviance"))
+        return vars(self)
 
 
 class SplineClassifier(_Splines, AdditiveClassifier):

@@ -1,6 +1,5 @@
 """From an estimator's parameters to the engine's `Settings`, refusing what cannot be fitted."""
 
-from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,13 @@ from ga2m_ref._fit.boosting.progress import is_watched
 from ga2m_ref._fit.boosting.settings import Settings
 from ga2m_ref._fit.records import Rows
 from ga2m_ref._inputs import parameters
+from ga2m_ref._inputs.parameters import MAX_BAGS, MAX_INTERACTION_BINS, one_of, share, whole_number
 
 
-def read_settings(given: dict[str, Any], names: parameters.Names) -> Settings:
-    """The settings for a table with these columns."""
-    features, pairs = parameters.read_exclude(given["exclude"], names)
-    interactions = parameters.read_interactions(given["interactions"], names)
+def read_settings(given: Any, names: parameters.Names) -> Settings:
+    """The settings of the given estimator, for a table with these columns."""
+    features, pairs = parameters.read_exclude(given.exclude, names)
+    interactions = parameters.read_interactions(given.interactions, names)
     if isinstance(interactions, tuple):
         for i, j in interactions:
             if (i, j) in pairs or features & {i, j}:
@@ -25,19 +25,25 @@ def read_settings(given: dict[str, Any], names: parameters.Names) -> Settings:
     elif interactions:
         check_candidate_count(len(names) - len(features), "pass interactions=0 or a list of pairs")
 
-    settings = {
-        "interactions": interactions,
-        "exclude": frozenset([*((i,) for i in features), *pairs]),
-        "monotone": parameters.read_monotone(given["monotone_constraints"], names),
-        "seed": parameters.checked("random_state", given["random_state"]),
-    }
-    for field in fields(Settings):  # the others have the same name and meaning on both sides
-        value = given.get(field.name, field.default)
-        if field.name in given.keys() - settings.keys() and value is not field.default:
-            settings[field.name] = parameters.checked(field.name, value)
-    if given["progress"] is None:
-        settings["progress"] = is_watched()
-    return Settings(**settings)
+    progress = one_of(given.progress, "progress", (None, True, False))
+    return Settings(
+        interactions=interactions,
+        keep_weak_pairs=one_of(given.keep_weak_pairs, "keep_weak_pairs", (True, False)),
+        exclude=frozenset([*((i,) for i in features), *pairs]),
+        monotone=parameters.read_monotone(given.monotone_constraints, names),
+        max_interaction_bins=whole_number(
+            given.max_interaction_bins, "max_interaction_bins", 2, MAX_INTERACTION_BINS, [None]
+        ),
+        outer_bags=whole_number(given.outer_bags, "outer_bags", 1, MAX_BAGS),
+        validation_size=share(given.validation_size, "validation_size", ends=[0]),
+        learning_rate=share(given.learning_rate, "learning_rate", ends=[1]),  # more can diverge
+        max_rounds=whole_number(given.max_rounds, "max_rounds", 0),
+        early_stopping_rounds=whole_number(given.early_stopping_rounds, "early_stopping_rounds", 0),
+        min_samples_leaf=whole_number(given.min_samples_leaf, "min_samples_leaf", 1),
+        seed=parameters.read_seed(given.random_state),
+        n_jobs=parameters.read_workers(given.n_jobs),
+        progress=is_watched() if progress is None else progress,
+    )
 
 
 def check_candidate_count(n_features: int, remedy: str) -> None:
@@ -61,10 +67,7 @@ def check_against_data(settings: Settings, rows: Rows) -> None:
             "groups puts every row in one group, so none can be held out for validation. "
             "Pass at least two groups, or no groups."
         )
-    _check_memory(settings, rows, outputs)
 
-
-def _check_memory(settings: Settings, rows: Rows, outputs: int) -> None:
     copies = outputs * settings.outer_bags
     if len(rows.X) * copies > parameters.MAX_ROW_SCORES:
         raise ValueError(

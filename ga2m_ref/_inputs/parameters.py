@@ -1,8 +1,7 @@
 """Check the estimators' parameters, and turn the names in them into column positions."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -34,11 +33,16 @@ _TYPES: dict[Any, FeatureType] = {kind: kind for kind in ("continuous", "nominal
 _TYPES |= {"auto": None, "quantile": "continuous"}  # as InterpretML spells them
 
 
-def whole_number(value: Any, name: str, lowest: int, highest: float = np.inf) -> int:
-    """The value, if it is an integer within the bounds."""
+def whole_number(
+    value: Any, name: str, lowest: int, highest: float = np.inf, unless: Sequence[Any] = ()
+) -> Any:
+    """The value, if it is an integer within the bounds, or is among the exceptions in `unless`."""
+    if isinstance(value, str | None) and value in unless:
+        return value
     if not (is_integer(value) and lowest <= value <= highest):
         bounds = f">= {lowest}" + (f" and <= {highest}" if highest < np.inf else "")
-        raise ValueError(f"{name} must be an integer {bounds}, not {value!r}.")
+        others = "".join(f" or {other!r}" for other in unless)
+        raise ValueError(f"{name} must be an integer {bounds}{others}, not {value!r}.")
     return int(value)
 
 
@@ -58,50 +62,26 @@ def one_of(value: Any, name: str, allowed: Sequence[Any]) -> Any:
     return value
 
 
-def _seed(value: Any, name: str) -> int:
+def read_seed(random_state: Any) -> int:
     """One seed, from any `random_state` that scikit-learn accepts."""
-    if value is None or isinstance(value, np.random.RandomState):
-        return int(check_random_state(value).randint(2**31 - 1))
-    return whole_number(value, f"{name} (unless None or a RandomState)", 0)
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        return int(check_random_state(random_state).randint(2**31 - 1))
+    return whole_number(random_state, "random_state (unless None or a RandomState)", 0)
 
 
-def _workers(value: Any, name: str) -> int | None:
-    if value is not None and (not is_integer(value) or value == 0):
+def read_workers(n_jobs: Any) -> int | None:
+    """The number of workers, as joblib counts them."""
+    if n_jobs is not None and (not is_integer(n_jobs) or n_jobs == 0):
         raise ValueError(
-            f"{name} must be None, a positive integer, or -1 for every core, not {value!r}."
+            f"n_jobs must be None, a positive integer, or -1 for every core, not {n_jobs!r}."
         )
-    return value
-
-
-# Every parameter that can be checked without the data, of every estimator.
-_CHECKS: dict[str, Callable[[Any, str], Any]] = {
-    "max_bins": partial(whole_number, lowest=2, highest=MAX_BINS),
-    "max_interaction_bins": partial(whole_number, lowest=2, highest=MAX_INTERACTION_BINS),
-    "outer_bags": partial(whole_number, lowest=1, highest=MAX_BAGS),
-    "max_rounds": partial(whole_number, lowest=0),
-    "early_stopping_rounds": partial(whole_number, lowest=0),
-    "min_samples_leaf": partial(whole_number, lowest=1),
-    "validation_size": partial(share, ends=[0]),
-    "learning_rate": partial(share, ends=[1]),  # a step past the Newton step can diverge
-    "calibration_size": share,
-    "level": share,
-    "keep_weak_pairs": partial(one_of, allowed=(True, False)),
-    "progress": partial(one_of, allowed=(None, True, False)),
-    "weight_kind": partial(one_of, allowed=(None, "counts", "relative")),
-    "random_state": _seed,
-    "n_jobs": _workers,
-}
-
-
-def checked(name: str, value: Any) -> Any:
-    """The value of a parameter, if it is allowed. For `random_state`, a seed."""
-    return _CHECKS[name](value, name)
+    return n_jobs
 
 
 def read_feature_types(feature_types: Any, names: Names) -> list[FeatureType]:
     """Each column's declared type, or None where it is to be inferred."""
     types: list[FeatureType] = []
-    for name, kind in zip(names, _per_feature(feature_types, names, "feature_types")):
+    for name, kind in zip(names, per_feature(feature_types, names, "feature_types")):
         if kind is None or (isinstance(kind, str) and kind in _TYPES):
             types.append(_TYPES.get(kind))
         elif _is_list(kind) and len(kind) > 0:
@@ -116,7 +96,7 @@ def read_feature_types(feature_types: Any, names: Names) -> list[FeatureType]:
 
 def read_monotone(constraints: Any, names: Names) -> tuple[int, ...]:
     """Each column's direction: -1, 0 or 1."""
-    directions = _per_feature(constraints, names, "monotone_constraints")
+    directions = per_feature(constraints, names, "monotone_constraints")
     return tuple(
         0 if way is None else int(one_of(way, f"monotone_constraints for {name!r}", (-1, 0, 1)))
         for name, way in zip(names, directions)
@@ -196,7 +176,7 @@ def _pair(entry: Any, names: Names, parameter: str) -> Pair:
     )
 
 
-def _per_feature(given: Any, names: Names, parameter: str) -> list[Any]:
+def per_feature(given: Any, names: Names, parameter: str) -> list[Any]:
     """A list with an entry for each column, from such a list or from a dict by name."""
     values: list[Any] = [None] * len(names)
     if isinstance(given, Mapping) or hasattr(given, "items"):  # a Series goes by its labels

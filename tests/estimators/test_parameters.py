@@ -101,8 +101,7 @@ def test_parameters_that_contradict_each_other_are_refused():
     ],
 )
 def test_the_forms_of_interactions(interactions, expected):
-    parameters = GA2MRegressor(interactions=interactions).get_params()
-    assert read_settings(parameters, list(X)).interactions == expected
+    assert read_settings(GA2MRegressor(interactions=interactions), list(X)).interactions == expected
 
 
 def test_the_classifier_and_the_regressor_share_their_defaults():
@@ -115,7 +114,7 @@ def test_the_classifier_and_the_regressor_share_their_defaults():
 )
 def test_by_default_only_a_terminal_gets_a_progress_bar(monkeypatch, progress, terminal, shown):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: terminal)
-    assert read_settings(GA2MRegressor(progress=progress).get_params(), "ab").progress is shown
+    assert read_settings(GA2MRegressor(progress=progress), "ab").progress is shown
 
 
 def wide(columns, rows=4):
@@ -146,10 +145,8 @@ def test_past_a_limit_the_refusal_comes_before_the_memory_is_taken(model, shape,
 def test_the_defaults_stay_within_the_limits_on_a_wide_table():
     X_wide, y_wide = wide(300, 2000)
     parameters = GA2MClassifier().get_params() | {"objective": "log_loss"}
-    rows, _ = read_training_rows(
-        read_table(X_wide)[0], y_wide % 3, None, None, parameters=parameters
-    )
-    settings = read_settings(parameters, range(300))
+    rows, _ = read_training_rows(read_table(X_wide)[0], y_wide % 3, None, None, given=parameters)
+    settings = read_settings(GA2MClassifier(), range(300))
     assert settings.interactions >= 300
     check_against_data(settings, rows)
 

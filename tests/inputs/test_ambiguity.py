@@ -32,9 +32,7 @@ FITS = [
 def read(X, y, sample_weight=None, **more):
     init_score = more.pop("init_score", None)
     parameters = GA2MRegressor(max_bins=8, **more).get_params()
-    return read_training_rows(
-        read_table(X)[0], y, sample_weight, init_score, parameters=parameters
-    )[0]
+    return read_training_rows(read_table(X)[0], y, sample_weight, init_score, given=parameters)[0]
 
 
 def tally(outcome, columns="abc", **more):
