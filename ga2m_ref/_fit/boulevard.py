@@ -69,7 +69,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
     if rows.groups is not None or left.are_uneven(bins):
         R = noise.triangular_root(phi * W)
         covariance, owed, dof_of_groups = left.jackknife(
-            rows.groups, R, lambda chosen: Z[chosen] @ R, lambda weights: Z.T * weights @ Z
+            rows.groups, R, lambda chosen: Z[chosen], lambda weights: Z.T * weights @ Z
         )
         dof = min(dof, dof_of_groups)
         notes += [noise.UNEVEN] * (rows.groups is None)

@@ -13,6 +13,8 @@ import numpy as np
 from ga2m_ref._fit.splines.axes import Axis, edges_of, positions
 from ga2m_ref.plain.splines import bspline_basis
 
+Key = tuple[int, ...]  # of a term: its features, u
+
 LINEAR = 2  # as a number of B-splines: a straight line
 UNSEEN = 2.0**27  # the penalty of a bend that no row shows
 # One of many values that holds this share of the rows, such as a spending of 0, is often a case
@@ -43,7 +45,7 @@ class Block:
     penalties: np.ndarray  # (one for each lambda, coefficients)
 
 
-def margin(axis: Axis, w: np.ndarray, k: int, in_pair: bool) -> Margin:
+def _margin(axis: Axis, w: np.ndarray, k: int, in_pair: bool) -> Margin:
     """A coefficient for each category but the largest; or k B-splines and one for missing."""
     feature, bin_map = axis.feature, axis.feature.bin_map(in_pair)
     bins = bin_map[axis.bins] if in_pair else axis.bins
@@ -91,8 +93,9 @@ def _curves(
     return columns, np.append(np.zeros(len(free)), 1 / variances)
 
 
-def block(margins: Sequence[Margin], w: np.ndarray) -> Block:
+def block(axes: Sequence[Axis], sizes: Sequence[int], w: np.ndarray) -> Block:
     """A main effect, or a pair: every product of two centred columns, with a lambda per axis."""
+    margins = [_margin(axis, w, k, len(axes) == 2) for axis, k in zip(axes, sizes)]
     cells = reduce(lambda cells, m: cells * len(m.known) + m.bins, margins[1:], margins[0].bins)
     basis = reduce(np.kron, [m.columns for m in margins])
     means = np.zeros(basis.shape[1])

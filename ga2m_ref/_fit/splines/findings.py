@@ -4,17 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ga2m_ref._fit.splines.bases import Block
-from ga2m_ref._fit.splines.solve import Solution, Target, places_of
+from ga2m_ref._fit.splines.solve import Solution
 from ga2m_ref._messages import quote
 
 _NOTED, _WARNED = 4, 25  # factors of a term's variance: a band twice, and five times, as wide
 _CERTAIN = 20  # a score this far below the others stands for a chance of 2 in a billion
 
 
-def spline_findings(
-    names: Sequence[str], blocks: Sequence[Block], target: Target, solution: Solution
-) -> tuple[list[str], list[str]]:
+def spline_findings(names: Sequence[str], solution: Solution) -> tuple[list[str], list[str]]:
     """Findings and notes: no convergence, separation and concurvity."""
     findings: list[str] = []
     notes: list[str] = []
@@ -23,14 +20,15 @@ def spline_findings(
             "The fit did not converge, so its curves and bands are not reliable. Look for "
             "extreme targets, offsets or weights, or use fewer terms."
         )
-    if separated := [names[t] for t in _separating_terms(blocks, target, solution)]:
+    if separated := [names[t] for t in _separating_terms(solution)]:
+        y = "of one class" if solution.target.loss.is_for_classes else "0"
         findings.append(
-            f"Separation: y is {'of one class' if target.loss.is_for_classes else '0'} in all rows "
-            f"with some values of {quote(separated, 10)}. The data put no limit on the "
-            "scores there, so a weak prior sets them, and their bands are only a rough guide. "
-            "Merge rare categories, and check that no column gives the answer away."
+            f"Separation: y is {y} in all rows with some values of {quote(separated, 10)}. The "
+            "data put no limit on the scores there, so a weak prior sets them, and their bands are "
+            "only a rough guide. Merge rare categories, and check that no column gives the answer "
+            "away."
         )
-    inflations = [_inflation(solution, place) for place in places_of(blocks)]
+    inflations = [_inflation(solution, place) for _, place in solution.design.terms.values()]
     if tangled := [name for name, times in zip(names, inflations) if times > _NOTED]:
         is_strong = max(inflations) > _WARNED
         (findings if is_strong else notes).append(
@@ -47,13 +45,14 @@ def _inflation(solution: Solution, place: slice) -> float:
     return np.sum(centred * (root @ root.T)) / (np.sum(centred * solution.alone(place)) or 1)
 
 
-def _separating_terms(blocks: Sequence[Block], target: Target, solution: Solution) -> list[int]:
+def _separating_terms(solution: Solution) -> list[int]:
     """Terms with a category in which y never varies, or with a curve that runs off to infinity."""
-    y, scores, of_classes = target.y, solution.scores, target.loss.is_for_classes
+    target, scores = solution.target, solution.scores
+    y, of_classes = target.y, target.loss.is_for_classes
     if not (of_classes or target.loss.variance_power == 1):
         return []
     found, sizes = set(), []
-    for t, (block, place) in enumerate(zip(blocks, places_of(blocks))):
+    for t, (block, place) in enumerate(solution.design.terms.values()):
         rows, events = (np.bincount(block.cells, v, len(block.basis)) for v in (None, y))
         is_pure = (rows >= 5) & ((events == 0) | ((events == rows) & of_classes))  # fewer is chance
         has_curve = any(m.penalty.any() or m.scatter.any() for m in block.margins)

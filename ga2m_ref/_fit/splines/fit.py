@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial, reduce
+from functools import reduce
 from math import inf, prod
 from typing import Literal
 
@@ -12,26 +12,21 @@ from ga2m_ref._covariance import Covariance
 from ga2m_ref._fit.alike import with_groups
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._fit.splines import axes, bases, noise
-from ga2m_ref._fit.splines.bases import Block
+from ga2m_ref._fit.splines.bases import LINEAR, Block, Key
 from ga2m_ref._fit.splines.findings import spline_findings
-from ga2m_ref._fit.splines.solve import Solution, Target, gram, penalties_of, places_of, solve
+from ga2m_ref._fit.splines.solve import Design, Solution, Target, solve
 from ga2m_ref._messages import quote
 from ga2m_ref.model import AdditiveModel, Term
 
 # The algebra takes memory in the square of this number, and time in its cube.
 MAX_COEFFICIENTS = 2_000
 FIRST_SIZE, LAST_SIZE = {1: 20, 2: 8}, {1: 160, 2: 16}  # B-splines, by the features in a term
-_MANY_ROWS = 10_000  # from here on, a row's exact leverage is not worth its time
 
 Size = int | Literal["linear"] | None  # None grows as needed
-Sizes = dict[tuple[int, ...], list[int]]  # for each term, the B-splines along each of its axes
 
 
 def fit_splines(
-    rows: Rows,
-    pairs: Sequence[tuple[int, int]] = (),
-    n_splines: Size | list[Size] = None,
-    n_interaction_splines: int | None = None,
+    rows: Rows, pairs: Sequence[Key], n_splines: list[Size], pair_size: int | None
 ) -> Fit:
     """A smooth main effect for each feature, and a smooth surface for each pair."""
     # The search for groups takes a third of a fit's time, so first look for a sign of them.
@@ -40,22 +35,19 @@ def fit_splines(
     on = [axes.narrow_axis(f, x) for f, x in zip(rows.features, rows.X.T)]
     for i in {i for pair in pairs for i in pair}:
         on[i] = axes.with_pair_bins(on[i], target.w)
-    asked = n_splines if isinstance(n_splines, list) else [n_splines] * len(on)
-    given: dict[tuple[int, ...], list[int | None]] = {
-        (i,): [bases.LINEAR if k == "linear" else k] for i, k in enumerate(asked)
+    # For each term, the B-splines along each of its axes.
+    given: dict[Key, list[int | None]] = {
+        (i,): [LINEAR if k == "linear" else k] for i, k in enumerate(n_splines)
     }
-    for pair in pairs:
-        given[pair] = [
-            bases.LINEAR if asked[i] == "linear" else n_interaction_splines for i in pair
-        ]
+    given |= {u: [LINEAR if n_splines[i] == "linear" else pair_size for i in u] for u in pairs}
     sizes = {u: [k or FIRST_SIZE[len(u)] for k in ks] for u, ks in given.items()}
     _refuse_too_many_coefficients(rows, sizes)
 
-    blocks = {u: _block(on, u, ks, target.w) for u, ks in sizes.items()}
-    _refuse_too_few_rows([*blocks.values()], target.w.sum())
+    blocks = {u: bases.block([on[i] for i in u], sizes[u], target.w) for u in sizes}
+    _refuse_too_few_rows(Design(blocks), round(target.w.sum()))
     while True:
-        solution = solve([*blocks.values()], target)
-        small = _too_small(blocks, sizes, solution, rows.groups)
+        solution = solve(Design(blocks), target)
+        small = [u for u in blocks if _is_too_small(solution, u, max(sizes[u]), rows.groups)]
         growing = [u for u in small if None in given[u] and max(sizes[u]) < LAST_SIZE[len(u)]]
         # A pair would also try to make up for its main effects, so those go first.
         growing = [u for u in growing if len(u) == 1] or growing
@@ -64,35 +56,29 @@ def fit_splines(
             break
         for u in growing:
             sizes[u] = [k if fixed else 2 * k for k, fixed in zip(sizes[u], given[u])]
-            blocks[u] = _block(on, u, sizes[u], target.w)
+            blocks[u] = bases.block([on[i] for i in u], sizes[u], target.w)
 
-    terms, pull = [*blocks.values()], solution.pull
+    pull, mains = solution.pull, [blocks[i,].cells for i in range(len(on))]
     if not has_ties and pull[1:] @ pull[:-1] > 0.05 * (pull @ pull):  # neighbours are alike
         rows, notes = with_groups(rows)
     dof = inf if rows.loss.is_for_classes else max(target.w.sum() - solution.freedom.sum(), 0.5)
-    left, mains = _residuals(terms, target, solution), [block.cells for block in terms[: len(on)]]
-    root, owed = solution.root, left.owed
+    root, owed = solution.root, solution.residuals.owed
     # The mean of a yes or no fixes its variance, so there only weights can make the noise uneven.
     is_fixed = rows.loss.is_for_classes and (target.w == target.copies).all()
-    if rows.groups is not None or (not is_fixed and left.are_uneven(mains)):
-        solution, root, owed, dof_of_groups = _robust_errors(
-            terms, target, solution, left, rows.groups
-        )
+    if rows.groups is not None or (not is_fixed and solution.residuals.are_uneven(mains)):
+        solution, root, owed, dof_of_groups = _robust_errors(solution, rows.groups)
         dof = min(dof, dof_of_groups)
         notes += [noise.UNEVEN] * (rows.groups is None)
-    model = _model(rows, on, blocks, target, solution, root, float(dof))
+
+    rows = replace(rows, features=[axis.feature for axis in on])
+    model = _model(rows, solution, root, float(dof))
     if stiff := [name for name, u in zip(model.term_names, blocks) if u in small]:
         notes.append(f"The data show more detail in {quote(stiff, 10)} than the splines hold.")
-    findings, remarks = spline_findings(model.term_names, terms, target, solution)
+    findings, remarks = spline_findings(model.term_names, solution)
     scores = target.shift + target.scale * (solution.scores - target.start)
-    return Fit(
-        model,
-        scores - target.scale * owed + (0 if rows.offset is None else rows.offset),
-        findings,
-        notes + remarks,
-        attributes={"dispersion_": float(solution.dispersion * target.unit)},
-        scores=scores,
-    )
+    held_out = scores - target.scale * owed + (0 if rows.offset is None else rows.offset)
+    attributes = {"dispersion_": float(solution.dispersion * target.unit)}
+    return Fit(model, held_out, findings, notes + remarks, attributes=attributes, scores=scores)
 
 
 def _has_ties(X: np.ndarray) -> bool:
@@ -102,31 +88,18 @@ def _has_ties(X: np.ndarray) -> bool:
     return bool((ordered[1:] == ordered[:-1]).any())
 
 
-def _block(on: Sequence[axes.Axis], u: tuple[int, ...], ks: list[int], w: np.ndarray) -> Block:
-    return bases.block([bases.margin(on[i], w, k, len(u) == 2) for i, k in zip(u, ks)], w)
-
-
-def _too_small(
-    blocks: dict[tuple[int, ...], Block],
-    sizes: Sizes,
-    solution: Solution,
-    groups: np.ndarray | None,
-) -> list[tuple[int, ...]]:
-    """The terms that use nearly all their freedom, or leave a pattern between their knots."""
-    found = []
-    for (u, block), place in zip(blocks.items(), places_of([*blocks.values()])):
-        if any(m.can_grow for m in block.margins):
-            n_slices = min(4 * max(sizes[u]) // len(u), int((len(block.cells) / 4) ** (1 / len(u))))
-            parts = [noise.slices(m.bins, n_slices) for m in block.margins]
-            slice_of = reduce(lambda first, second: first * n_slices + second, parts)
-            edf = solution.freedom[place].sum()
-            units = None if _is_time(block, groups) else groups
-            is_full = units is None and edf > 0.9 * block.basis.shape[1]
-            if is_full or noise.has_pattern(
-                slice_of, solution.pull, solution.precision, edf, units
-            ):
-                found.append(u)
-    return found
+def _is_too_small(solution: Solution, u: Key, size: int, groups: np.ndarray | None) -> bool:
+    """Does the term use nearly all its freedom, or leave a pattern between its knots?"""
+    block, place = solution.design.terms[u]
+    if not any(m.can_grow for m in block.margins):
+        return False
+    edf, units = solution.freedom[place].sum(), None if _is_time(block, groups) else groups
+    if units is None and edf > 0.9 * block.basis.shape[1]:
+        return True
+    n_slices = min(4 * size // len(u), int((len(block.cells) / 4) ** (1 / len(u))))
+    parts = [noise.slices(m.bins, n_slices) for m in block.margins]
+    slice_of = reduce(lambda first, second: first * n_slices + second, parts)
+    return noise.has_pattern(slice_of, solution.pull, solution.precision, edf, units)
 
 
 def _is_time(block: Block, groups: np.ndarray | None) -> bool:
@@ -140,71 +113,39 @@ def _is_time(block: Block, groups: np.ndarray | None) -> bool:
     return 2 * n_groups < n_cells > len(np.unique(block.cells * n_groups + groups)) - n_groups
 
 
-def _residuals(blocks: Sequence[Block], target: Target, solution: Solution) -> noise.Residuals:
-    precision, N = solution.precision / target.copies, len(target.y)
-    if N < _MANY_ROWS:
-        leverage = precision * np.square(_design(blocks, solution.root, np.arange(N))).sum(axis=1)
-    else:  # as if the terms were independent
-        free = np.ones(N)
-        for block, place in zip(blocks, places_of(blocks)):
-            variances = np.einsum("ij,ij->i", block.basis @ solution.alone(place), block.basis)
-            free *= 1 - precision * variances.take(block.cells)
-        leverage = 1 - free
-    return noise.Residuals(solution.pull, solution.precision, target.copies, leverage)
-
-
 def _robust_errors(
-    blocks: Sequence[Block],
-    target: Target,
-    solution: Solution,
-    left: noise.Residuals,
-    groups: np.ndarray | None,
+    solution: Solution, groups: np.ndarray | None
 ) -> tuple[Solution, np.ndarray, np.ndarray, float]:
     """A new solution, and then as `Residuals.jackknife`, but with a root of the covariance.
 
     REML takes a patch of large noise, or what a group shares, for a bend. So measure how much
     noisier each penalty's bends are than it thinks, fit again, and repeat until that has settled.
     """
-    penalties = penalties_of(blocks)
+    design, penalties = solution.design, solution.design.penalties
     effects = np.ones(len(penalties))
-    most = [1 if _is_time(block, groups) else inf for block in blocks for _ in block.penalties]
+    most = [1 if _is_time(b, groups) else inf for b in design.blocks for _ in b.penalties]
     for rounds_left in range(5, -1, -1):
-        R = solution.root
-        V, design = R @ R.T, partial(_design, blocks, R)
-        robust, owed, dof = left.jackknife(groups, R, design, partial(gram, blocks))
+        R, V = solution.root, solution.root @ solution.root.T
+        robust, owed, dof = solution.residuals.jackknife(groups, R, design.rows, design.gram)
         expected = np.sum(V @ solution.G * V, axis=1)
         measured = np.clip(penalties @ robust.diagonal() / (penalties @ expected), 1, most)
         if not rounds_left or np.allclose(measured, effects, rtol=0.25):
             break
         effects = measured
-        solution = solve(blocks, target, effects, solution)
-        left = _residuals(blocks, target, solution)
+        solution = solve(design, solution.target, effects, solution)
     # As without groups, the bands also allow for the bias that the penalty causes.
     bias = V * (solution.S + (effects - 1) * solution.lam @ penalties) @ V
     return solution, noise.triangular_root(robust + bias), owed, dof
 
 
-def _design(blocks: Sequence[Block], root: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """These rows of B @ root."""
-    return np.hstack([np.ones((len(rows), 1)), *(b.basis[b.cells[rows]] for b in blocks)]) @ root
-
-
-def _model(
-    rows: Rows,
-    on: Sequence[axes.Axis],
-    blocks: dict[tuple[int, ...], Block],
-    target: Target,
-    solution: Solution,
-    root: np.ndarray,
-    dof: float,
-) -> AdditiveModel:
+def _model(rows: Rows, solution: Solution, root: np.ndarray, dof: float) -> AdditiveModel:
     """The tables and their covariance, in the user's unit."""
-    least_errors = (solution.G.diagonal() + solution.S) ** -0.5
+    target, least_errors = solution.target, (solution.G.diagonal() + solution.S) ** -0.5
     root = noise.rounded_root(target.scale * root, target.scale * least_errors)
     beta, terms, columns = target.scale * solution.beta, [], {}
-    roots: dict[tuple[int, ...], np.ndarray] = {(): root[:1]}
+    roots: dict[Key, np.ndarray] = {(): root[:1]}
     usual = target.scale * target.y.std() if rows.loss.link == "identity" else 1
-    for (u, block), place in zip(blocks.items(), places_of([*blocks.values()])):
+    for u, (block, place) in solution.design.terms.items():
         known = reduce(np.multiply.outer, [m.known for m in block.margins])
         scores = (block.basis @ beta[place]).reshape(known.shape)
         variance = np.sum(block.basis @ (root[place] @ root[place].T) * block.basis, axis=1)
@@ -221,12 +162,12 @@ def _model(
             roots[u] = np.pad(grid, [(0, 1), (0, 1), (0, 0)]).reshape(-1, root.shape[1])
             roots[u][-1] = -block.means @ root[place]
             columns[u] = [np.column_stack([m.columns, m.known]) for m in block.margins]
-    features, intercept = tuple(axis.feature for axis in on), float(beta[0] + target.shift)
+    features, intercept = tuple(rows.features), float(beta[0] + target.shift)
     model = AdditiveModel(features, tuple(terms), intercept, rows.loss.link, "standard_error")
     return replace(model, covariance=Covariance(roots, dof, columns))
 
 
-def _refuse_too_many_coefficients(rows: Rows, sizes: Sizes) -> None:
+def _refuse_too_many_coefficients(rows: Rows, sizes: dict[Key, list[int]]) -> None:
     """Judged from the numbers of bins, before any basis is built."""
 
     def size(i: int, k: int) -> int:
@@ -244,9 +185,9 @@ def _refuse_too_many_coefficients(rows: Rows, sizes: Sizes) -> None:
         )
 
 
-def _refuse_too_few_rows(blocks: Sequence[Block], n_rows: float) -> None:
-    free = 1 + sum(int(np.sum(~block.penalties.any(axis=0))) for block in blocks)
-    if free >= (n_rows := round(n_rows)):
+def _refuse_too_few_rows(design: Design, n_rows: int) -> None:
+    free = np.count_nonzero(~design.penalties.any(axis=0))
+    if free >= n_rows:
         raise ValueError(
             f"Even as straight lines and categories, the terms need more rows than {free:,}, and "
             f"there {'is 1 sample' if n_rows == 1 else f'are {n_rows:,} samples'}. Bring more "

@@ -84,11 +84,11 @@ class Residuals:
         )
 
     def jackknife(
-        self, groups: np.ndarray | None, R: np.ndarray, design: Callable, gram: Callable
+        self, groups: np.ndarray | None, R: np.ndarray, rows_of: Callable, gram: Callable
     ) -> tuple[np.ndarray, np.ndarray, float]:
         """Leave out each group, or each row, with one Newton step in place of a new fit.
 
-        R R' is the inverse of the penalised Hessian. `design(rows)` gives rows of B R, and
+        R R' is the inverse of the penalised Hessian. `rows_of(rows)` gives those rows of B, and
         `gram(w)` gives B'WB. Returns the covariance, what each score owes to its own group, and
         the degrees of freedom, for which groups of unequal precision count as fewer.
 
@@ -106,7 +106,7 @@ class Residuals:
             members = order[sizes[groups[order]] == size].reshape(-1, size)
             at_once = 1 + _NUMBERS_AT_ONCE // (size * rank)
             for rows in np.split(members, range(at_once, len(members), at_once)):
-                U = design(rows.ravel()).reshape(*rows.shape, rank)
+                U = (rows_of(rows.ravel()) @ R).reshape(*rows.shape, rank)
                 Z, residuals = U * root[rows, None], (pull / root)[rows, None]
                 Z_t, identity = Z.transpose(0, 2, 1), (1 + 1e-6) * np.eye(min(size, rank))
                 if size < rank:  # the same moves either way; solve the smaller system

@@ -1,8 +1,9 @@
 """Penalised IRLS and REML, as in `plain.splines`. Only the histograms ever touch the rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import accumulate, combinations, pairwise
+from functools import cached_property
+from itertools import accumulate, combinations, pairwise, starmap
 
 import numpy as np
 from scipy.linalg import block_diag, lapack
@@ -11,9 +12,11 @@ from scipy.special import logit
 
 from ga2m_ref._fit.losses import Loss
 from ga2m_ref._fit.records import Rows
-from ga2m_ref._fit.splines.bases import UNSEEN, Block
+from ga2m_ref._fit.splines.bases import UNSEEN, Block, Key
+from ga2m_ref._fit.splines.noise import Residuals
 
 MAX_STEPS = 200
+_MANY_ROWS = 10_000  # from here on, a row's exact leverage is not worth its time
 _MAX_REML_UPDATES = 30  # in one step of IRLS; the next step goes on from there
 # Besides its penalty, every coefficient has a prior of this deviation: on the link scale, or in
 # ranges of y. It decides only what the data cannot, such as between two copies of a column.
@@ -69,10 +72,57 @@ class Target:
         return float(max(phi, self.least_dispersion))
 
 
+class Design:
+    """The matrix B, which is never built whole: a column of ones, and then each term's block."""
+
+    def __init__(self, blocks: Mapping[Key, Block]) -> None:
+        ends = accumulate((block.basis.shape[1] for block in blocks.values()), initial=1)
+        places = starmap(slice, pairwise(ends))  # where each block's coefficients lie in beta
+        self.terms = dict(zip(blocks, zip(blocks.values(), places)))
+        self.blocks = list(blocks.values())
+        # Lambdas × coefficients.
+        self.penalties = block_diag(np.zeros((0, 1)), *(b.penalties for b in self.blocks))
+
+    def times(self, beta: np.ndarray) -> np.ndarray:
+        """B @ beta: make each term's table, and look the rows up in it."""
+        scores = np.full(len(self.blocks[0].cells), beta[0])
+        for block, place in self.terms.values():
+            scores += (block.basis @ beta[place]).take(block.cells)
+        return scores
+
+    def rows(self, rows: np.ndarray) -> np.ndarray:
+        """These rows of B."""
+        return np.hstack([np.ones((len(rows), 1)), *(b.basis[b.cells[rows]] for b in self.blocks)])
+
+    def gram(self, w: np.ndarray) -> np.ndarray:
+        """B'WB. For two terms it is basis_s' H basis_t, where H is their histogram."""
+        width = self.penalties.shape[1]
+        G = np.full((width, width), w.sum())
+        for block, place in self.terms.values():
+            weighted = block.basis.T * np.bincount(block.cells, w, len(block.basis))
+            G[place, place] = weighted @ block.basis
+            G[0, place] = G[place, 0] = weighted.sum(axis=1)
+        narrow_first = sorted(self.terms.values(), key=lambda term: term[0].basis.shape[1])
+        for (t, of_t), (s, of_s) in combinations(narrow_first, 2):
+            G[of_s, of_t] = s.basis.T @ (_histogram(s, t, w) @ t.basis)
+            G[of_t, of_s] = G[of_s, of_t].T
+        return G
+
+
+def _histogram(s: Block, t: Block, w: np.ndarray) -> np.ndarray | coo_array:
+    """The sum of w for each cell of s and cell of t: sparse, if most of those are empty."""
+    shape = len(s.basis), len(t.basis)
+    if shape[0] * shape[1] > 4 * len(w):
+        return coo_array((w, (s.cells, t.cells)), shape=shape)
+    return np.bincount(s.cells * shape[1] + t.cells, w, shape[0] * shape[1]).reshape(shape)
+
+
 @dataclass(frozen=True)
 class Solution:
-    """The fit to a `Target`. Its Hessian is G + diag(S), in which all is divided by phi."""
+    """The fit of a design to a target. Its Hessian is G + diag(S), where all is divided by phi."""
 
+    design: Design
+    target: Target
     beta: np.ndarray
     G: np.ndarray
     S: np.ndarray
@@ -80,7 +130,7 @@ class Solution:
     root: np.ndarray  # R, such that R R' is the inverse of the Hessian
     freedom: np.ndarray  # each coefficient's share of the edf
     scores: np.ndarray  # of each row
-    pull: np.ndarray  # as in `noise.Residuals`
+    pull: np.ndarray  # as in `Residuals`
     precision: np.ndarray
     dispersion: float
     converged: bool
@@ -93,52 +143,29 @@ class Solution:
         """A term's block of G, less what the intercept explains."""
         return self.G[place, place] - np.outer(self.G[0, place], self.G[0, place]) / self.G[0, 0]
 
-
-def gram(blocks: Sequence[Block], w: np.ndarray) -> np.ndarray:
-    """B'WB, intercept first. For two terms it is basis_s' H basis_t, where H is their histogram."""
-    places = places_of(blocks)
-    G = np.full((places[-1].stop, places[-1].stop), w.sum())
-    for block, place in zip(blocks, places):
-        weighted = block.basis.T * np.bincount(block.cells, w, len(block.basis))
-        G[place, place] = weighted @ block.basis
-        G[0, place] = G[place, 0] = weighted.sum(axis=1)
-    narrow_first = sorted(zip(blocks, places), key=lambda item: item[0].basis.shape[1])
-    for (t, of_t), (s, of_s) in combinations(narrow_first, 2):
-        G[of_s, of_t] = s.basis.T @ (_histogram(s, t, w) @ t.basis)
-        G[of_t, of_s] = G[of_s, of_t].T
-    return G
-
-
-def _histogram(s: Block, t: Block, w: np.ndarray) -> np.ndarray | coo_array:
-    """The sum of w for each cell of s and cell of t: sparse, if most of those are empty."""
-    shape = len(s.basis), len(t.basis)
-    if shape[0] * shape[1] > 4 * len(w):
-        return coo_array((w, (s.cells, t.cells)), shape=shape)
-    return np.bincount(s.cells * shape[1] + t.cells, w, shape[0] * shape[1]).reshape(shape)
-
-
-def places_of(blocks: Sequence[Block]) -> list[slice]:
-    """Where each block's coefficients lie in beta, after the intercept."""
-    ends = accumulate((block.basis.shape[1] for block in blocks), initial=1)
-    return [slice(*ends_of_one) for ends_of_one in pairwise(ends)]
-
-
-def penalties_of(blocks: Sequence[Block]) -> np.ndarray:
-    """Lambdas × coefficients."""
-    return block_diag(np.zeros((0, 1)), *(block.penalties for block in blocks))
+    @cached_property
+    def residuals(self) -> Residuals:
+        """With each row's leverage, which only the final design needs."""
+        precision, N = self.precision / self.target.copies, len(self.scores)
+        if N < _MANY_ROWS:
+            leverage = precision * np.square(self.design.rows(np.arange(N)) @ self.root).sum(axis=1)
+        else:  # as if the terms were independent
+            free = np.ones(N)
+            for block, place in self.design.terms.values():
+                variances = np.einsum("ij,ij->i", block.basis @ self.alone(place), block.basis)
+                free *= 1 - precision * variances.take(block.cells)
+            leverage = 1 - free
+        return Residuals(self.pull, self.precision, self.target.copies, leverage)
 
 
 def solve(
-    blocks: Sequence[Block],
-    target: Target,
-    effects: np.ndarray | float = 1.0,
-    earlier: Solution | None = None,
+    design: Design, target: Target, effects: np.ndarray | float = 1, earlier: Solution | None = None
 ) -> Solution:
-    """Fit all the terms together, going on from an earlier solution for the same blocks.
+    """Fit all the terms together, going on from an earlier solution for the same design.
 
     `effects` says for each lambda how much noisier groups make its bends than the model expects.
     """
-    y, w, loss, penalties = target.y, target.w, target.loss, penalties_of(blocks)
+    y, w, loss, penalties = target.y, target.w, target.loss, design.penalties
     seen = np.where(penalties < UNSEEN, penalties, 0)
     prior = np.append(0, np.full(penalties.shape[1] - 1, _PRIOR_DEVIATION**-2))
     beta, F, lam, edf = np.zeros(len(prior)), target.start, np.empty(0), 1.0
@@ -149,10 +176,10 @@ def solve(
         gradient, h = loss.derivatives(y, F)
         h = np.maximum(h, 1e-12)
         if (np.abs(h - h_of_G) > 0.02 * h).any():  # so only once for the squared and gamma losses
-            G, h_of_G = gram(blocks, w * h), h
+            G, h_of_G = design.gram(w * h), h
         previous_phi, phi = phi, target.dispersion(gradient, h, edf)
         pull = w * gradient
-        sums = [np.bincount(b.cells, pull, len(b.basis)) @ b.basis for b in blocks]
+        sums = [np.bincount(b.cells, pull, len(b.basis)) @ b.basis for b in design.blocks]
         BWz = np.concatenate([[pull.sum()], *sums]) + G @ beta
 
         ridge = np.maximum(prior, 1e-11 * G.diagonal() / phi)  # above rounding, for exact copies
@@ -168,33 +195,29 @@ def solve(
                 break
             lam = updated
         edf, move = freedom.sum(), best - beta
-        change = _scores(blocks, move)
+        change = design.times(move)
         squared_errors_moved = move @ G @ move / phi + S @ move**2
-        length = 1.0
-        if loss.link != "identity" and squared_errors_moved > 1e-2:
-            length = _step_length(
-                target, phi * S, beta, F, move, change, phi * squared_errors_moved
-            )
+        length, may_overshoot = 1.0, loss.link != "identity" and squared_errors_moved > 1e-2
+        while may_overshoot and length > 1e-9:  # halve a move that goes far past the best point
+            pull_there = w * loss.derivatives(y, F + length * change)[0] / phi
+            downhill = change @ pull_there - (S * move) @ (beta + length * move)
+            if downhill >= -squared_errors_moved / 2:
+                break
+            length /= 2
         beta, F = beta + length * move, F + length * change
         if is_settled and squared_errors_moved < 1e-4 and abs(phi / previous_phi - 1) < 1e-3:
             converged = True
             break
     pull, precision = w * (gradient - h_of_G * change) / phi, w * h_of_G / phi
-    return Solution(beta, G / phi, S, lam, root, freedom, F, pull, precision, phi, converged)
+    return Solution(
+        design, target, beta, G / phi, S, lam, root, freedom, F, pull, precision, phi, converged
+    )
 
 
 def _typical(penalty: np.ndarray) -> float:
     """The middle one of the bends that the rows show."""
     bends = np.sort(penalty[penalty > 0])
     return bends[np.sum(bends < UNSEEN) // 2]
-
-
-def _scores(blocks: Sequence[Block], beta: np.ndarray) -> np.ndarray:
-    """B @ beta: make each term's table, and look the rows up in it."""
-    scores = np.full(len(blocks[0].cells), beta[0])
-    for block, place in zip(blocks, places_of(blocks)):
-        scores += (block.basis @ beta[place]).take(block.cells)
-    return scores
 
 
 def _inverse_root(A: np.ndarray) -> np.ndarray:
@@ -221,24 +244,3 @@ def _reml_update(
     # A nearly straight term creeps towards its lambda, which matters little, so it steps further.
     is_settled = (np.abs(factor - 1) * edf.clip(max=1) < 1e-2).all()
     return lam * factor ** (1 + 1 / (1 + edf)), bool(is_settled)
-
-
-def _step_length(
-    target: Target,
-    S: np.ndarray,
-    beta: np.ndarray,
-    F: np.ndarray,
-    move: np.ndarray,
-    change: np.ndarray,
-    first_slope: float,
-) -> float:
-    """The share of the move to take: it is halved while it goes far past the best point."""
-
-    def downhill(t: float) -> float:
-        gradient = target.loss.derivatives(target.y, F + t * change)[0]
-        return (target.w * change) @ gradient - (S * move) @ (beta + t * move)
-
-    t = 1.0
-    while t > 1e-9 and downhill(t) < -first_slope / 2:
-        t /= 2
-    return t

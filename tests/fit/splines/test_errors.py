@@ -10,7 +10,7 @@ from scipy.special import expit
 from benchmarks.splines import useless_feature
 from benchmarks.truths import hits_and_width
 from ga2m_ref import BoulevardRegressor, SplineClassifier, SplineRegressor
-from ga2m_ref._fit.splines import fit
+from ga2m_ref._fit.splines import solve
 
 pytestmark = pytest.mark.filterwarnings("error")
 both = pytest.mark.parametrize("make", [SplineRegressor, BoulevardRegressor])
@@ -70,7 +70,7 @@ def test_with_many_groups_the_error_is_the_clustered_one_of_a_glm(family):
 @pytest.mark.parametrize("many_rows", [10_000, 10])
 @both
 def test_with_uneven_noise_the_error_is_the_robust_one_of_statsmodels(make, many_rows, monkeypatch):
-    monkeypatch.setattr(fit, "_MANY_ROWS", many_rows)
+    monkeypatch.setattr(solve, "_MANY_ROWS", many_rows)
     rng = np.random.default_rng(3)
     X = pd.DataFrame({"a": rng.permutation(["p"] * 370 + ["q"] * 30)})
     y = rng.normal(size=400) * np.where(X["a"] == "q", 4, 1)

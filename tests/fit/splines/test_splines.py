@@ -86,10 +86,11 @@ def test_histograms_give_the_product_of_the_design_matrix(seed):
     rng = np.random.default_rng(seed)
     X, w = rng.choice([np.nan, 0, 1, 2, 3, 5, 8], size=(3, 60)), rng.random(60)
     features = [Feature.continuous(i, x, 4 + i) for i, x in enumerate(X)]
-    m = [bases.margin(axes.narrow_axis(f, x, 0.1), w, 6, False) for f, x in zip(features, X)]
-    blocks = [bases.block(margins, w) for margins in (m[:2], m[:1], m[2:], m[1:])]
-    B = np.hstack([np.ones((60, 1)), *(block.basis[block.cells] for block in blocks)])
-    assert solve.gram(blocks, w) == pytest.approx(B.T * w @ B, abs=1e-9)
+    on = [axes.narrow_axis(f, x, 0.1) for f, x in zip(features, X)]
+    terms = (0, 1), (0,), (2,), (1, 2)
+    blocks = {u: bases.block([on[i] for i in u], [6] * len(u), w) for u in terms}
+    B = np.hstack([np.ones((60, 1)), *(block.basis[block.cells] for block in blocks.values())])
+    assert solve.Design(blocks).gram(w) == pytest.approx(B.T * w @ B, abs=1e-9)
     assert w @ B[:, 1:] == pytest.approx(0, abs=1e-9)
 
 
