@@ -93,6 +93,8 @@ TOTAL = "x,rent\n" + "".join(f"a,{k}\n" for k in range(10)) + "Total,45\n"
         ("面積,rent\n1,2\n", {"saved_as": "cp932"}, "set the encoding.*'cp932' in Japan"),
         (CLEAN, {"target": "rnet"}, "No row names the column 'rnet'.*area,town,rent"),
         (CLEAN, {"drop": ["twon"]}, "no column 'twon', only 'area', 'town', 'rent'"),
+        (CLEAN, {"drop": ["Rent"]}, "drop holds 'Rent', which you also name as target"),
+        (CLEAN, {"drop": "town", "categories": "town"}, "drop holds 'town'"),
         (CLEAN, {"decimal": "comma"}, "decimal must be"),
         (CLEAN.replace("NA", '"NA'), {}, "quotation mark"),
         (CLEAN.replace("-950", "1,950"), {}, "Row 3 has a cell under no column name"),

@@ -57,6 +57,8 @@ def read_csv(
             "and Western Europe, 'cp932' in Japan, and 'utf-16' for Unicode text."
         ) from None
     drop, units, missing, categories = map(_listed, (drop, units, missing, categories))
+    if needed := [name for name in drop if _key(name) in map(_key, [target, *categories])]:
+        raise ValueError(f"drop holds {quote(needed)}, which you also name as target or category.")
     table = _spelt_as([target, *drop, *categories], _table(rows, top)).drop(columns=drop)
     table = table.mask(table.isin(["", *map(str, missing)])).dropna(subset=target)
 
