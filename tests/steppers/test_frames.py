@@ -80,6 +80,7 @@ def test_algorithm_2_shows_the_lines_of_the_real_function_and_its_running_sums()
     page = Page(lookup_table_stepper(H))
     source = re.sub(r"(?<=compute_values)\(.*\)", "(...)", inspect.getsource(fast.lookup_table))
     lines = re.findall(r"(?m)^ +(.+?) +# (\d+)$", source)
+    assert len(lines) == 11
     assert words_in(page.pictures[0][0]) == [word for line in lines for word in line[::-1]]
 
     for step, *numbers in map(numbers_in, page.captions):
