@@ -9,18 +9,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 
+import matplotlib.dates as mdates
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from ga2m_ref._inputs.vectors import check_order
 from ga2m_ref.plain.influence import leave_one_out
 from ga2m_ref.plain.metrics import correlation, mae, paired, r_squared, rmse
-from ga2m_ref.plots import _checks
+from ga2m_ref.plots import _parts
+from ga2m_ref.plots._names import literal
+from ga2m_ref.style import BLUE, GREY, RED
 
 __all__ = ["Report", "correlation", "mae", "r_squared", "report", "rmse"]
+
+_MOST_RINGS = 50  # more would hide the data that they point at
 
 
 def report(
@@ -134,13 +140,48 @@ class Report:
             height_ratios=[1, 4.5],
             width_ratios=[1, 1.7],
         )
-        rest = f"without the most influential ({len(self.influential):,})"
-        _checks.draw_table(axes["table"], self._table(rest, "R²"), self.name)
-        _checks.draw_scatter(axes["scatter"], self.y, self.y_hat, self.influential, self.unit)
-        _checks.draw_series(
-            axes["series"], self.y, self.y_hat, self.influential, self.unit, self.time
-        )
+        self._draw_table(axes["table"])
+        self._draw_scatter(axes["scatter"])
+        self._draw_series(axes["series"])
         return figure
+
+    def _draw_table(self, ax: Axes) -> None:
+        text = self._table(f"without the most influential ({len(self.influential):,})", "R²")
+        cells = [["", *text.columns], *text.reset_index().to_numpy()]
+        table = ax.table(cells, colWidths=[0.4, *[0.15] * 4], edges="open", loc="center")
+        table.auto_set_font_size(False)
+        table.scale(1, 1.25)
+        for column in range(5):
+            table[0, column].set_text_props(weight="bold")
+            table[2, column].set_text_props(color=RED)
+        ax.set_axis_off()
+        ax.set_title(self.name or "", loc="left", pad=10, **literal())
+
+    def _draw_scatter(self, ax: Axes) -> None:
+        _parts.draw_rows(ax, self.y, self.y_hat, BLUE, ink=25)
+        self._ring(ax, self.y, self.y_hat)
+        _parts.draw_diagonal(ax).set_label("perfect")
+        in_unit = f" ({self.unit})" if self.unit else ""
+        _parts.name_axes(ax, f"actual{in_unit}", f"predicted{in_unit}")
+        _parts.legend_above(ax)
+
+    def _draw_series(self, ax: Axes) -> None:
+        across, time = ("row", np.arange(len(self.y))) if self.time is None else ("time", self.time)
+        order = np.argsort(time, kind="stable")
+        ax.plot(time[order], self.y[order], color=GREY, lw=1, label="actual")
+        ax.plot(time[order], self.y_hat[order], color=BLUE, lw=1, alpha=0.85, label="predicted")
+        shown = "" if len(self.influential) <= _MOST_RINGS else f" (top {_MOST_RINGS})"
+        self._ring(ax, time, self.y, f"most influential{shown}")
+        _parts.name_axes(ax, across, self.unit or "value", letters=40)
+        if time.dtype.kind == "M":
+            locator = mdates.AutoDateLocator(minticks=3, maxticks=8)
+            ax.xaxis.set_major_locator(locator)
+            ax.xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator))
+        _parts.legend_above(ax)
+
+    def _ring(self, ax: Axes, across: np.ndarray, up: np.ndarray, label: str = "") -> None:
+        rows = self.influential[:_MOST_RINGS]
+        ax.plot(across[rows], up[rows], "o", color=RED, mfc="none", ms=8, label=label)
 
 
 def _scores(y: np.ndarray, y_hat: np.ndarray) -> np.ndarray:

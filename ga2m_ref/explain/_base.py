@@ -22,6 +22,7 @@ from ga2m_ref.explain._frame import printable
 from ga2m_ref.explain._summary import Summary
 from ga2m_ref.model import AdditiveModel
 from ga2m_ref.plots._names import literal, shorten
+from ga2m_ref.plots._parts import add_legend
 from ga2m_ref.plots._wording import Words, offset_note
 from ga2m_ref.style import _RC
 
@@ -98,9 +99,8 @@ def _add_foot(figure: Figure, notes: list[str]) -> None:
                 key = Patch(fc=key.get_facecolor()[0])
             keys[text] = key
     if keys or notes:
-        style: dict[str, Any] = {"loc": "outside lower center", "ncols": 2, "fontsize": 9}
-        legend = figure.legend(keys.values(), keys.keys(), title="\n".join(notes), **style)
-        plt.setp([legend.get_title(), *legend.get_texts()], fontsize=9, **literal())
+        style: dict[str, Any] = {"loc": "outside lower center", "ncols": 2, "size": 9}
+        add_legend(figure, keys.values(), keys.keys(), title="\n".join(notes), **style)
         figure.set_figheight(figure.get_figheight() + 0.2 * (len(notes) + (len(keys) + 1) // 2))
 
 

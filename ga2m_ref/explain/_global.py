@@ -21,10 +21,9 @@ from ga2m_ref.explain._html.data import whole_model
 from ga2m_ref.plots import _wording as wording
 from ga2m_ref.plots._bars import plot_importances
 from ga2m_ref.plots._chart import Chart, main_classes
-from ga2m_ref.plots._checks import draw_residuals
 from ga2m_ref.plots._names import literal
-from ga2m_ref.plots._residuals import Residuals
-from ga2m_ref.plots._terms import draw_term, room_for, slanted_letters
+from ga2m_ref.plots._residuals import Residuals, draw_residuals
+from ga2m_ref.plots._terms import draw_term, room_for
 
 _DEFAULT_TERMS = 6
 
@@ -132,19 +131,19 @@ class GlobalExplanation(Explanation):
         write_text(path, page("global", self, whole_model(self._words, self._residuals)))
 
     def _draw(self, figure: Figure, terms: Any = None, of_class: object = None) -> list[str]:
-        panels = [(Chart(self.model, k), c) for k, c in self._panels(terms, of_class)]
-        widths = [room_for(chart)[0] for chart, _ in panels]
+        charts = [Chart(self.model, k, c) for k, c in self._panels(terms, of_class)]
+        widths = [room_for(chart)[0] for chart in charts]
         # Two panels share a row, unless one has many labels along its foot.
-        rows: list[list] = []
-        for n, panel in enumerate(panels):
+        rows: list[list[Chart]] = []
+        for n, chart in enumerate(charts):
             if rows and len(rows[-1]) == 1 and not (widths[n] or widths[n - 1]):
-                rows[-1].append(panel)
+                rows[-1].append(chart)
             else:
-                rows.append([panel])
-        heights = [max(_height(chart) for chart, _ in row) for row in rows]
+                rows.append([chart])
+        heights = [max(room_for(chart)[1] for chart in row) for row in rows]
         if terms is None:
             heights.insert(0, 1 + 0.17 * min(len(self.model.terms), 15))
-        figure.set_size_inches(max([9 if len(panels) > 1 else 7, *widths]), sum(heights) + 0.4)
+        figure.set_size_inches(max([9 if len(charts) > 1 else 7, *widths]), sum(heights) + 0.4)
         # Each row is laid out on its own, or the long names of the first would indent them all.
         strips = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0])
         if terms is None:
@@ -152,15 +151,14 @@ class GlobalExplanation(Explanation):
             title = f"importance: √E[f²] of what the term adds to {self._words.scale(length=40)}"
             ax.set_xlabel(title, **literal())
         for strip, row in zip(strips, rows):
-            gap = {"wspace": 0.1} if row[0][0].is_map else {}  # the layout underrates a map's key
+            gap = {"wspace": 0.1} if row[0].is_map else {}  # the layout underrates a map's key
             axes = strip.subplots(1, len(row), squeeze=False, gridspec_kw=gap)
-            for ax, (chart, c) in zip(axes.flat, row):
-                draw_term(ax, chart, self._words, c, self._residuals)
+            for ax, chart in zip(axes.flat, row):
+                draw_term(ax, chart, self._words, self._residuals)
         return self._verdict() if terms is None else []
 
     def _draw_residuals(self, figure: Figure) -> list[str]:
         assert self._residuals is not None
-        figure.set_size_inches(9, 3.4)
         draw_residuals(figure, self._residuals, self._words)
         return self._verdict()
 
@@ -188,8 +186,3 @@ class GlobalExplanation(Explanation):
         table = ranked.head(15).to_string(index=False, float_format="{:.3g}".format)
         title = f"The most important of {len(ranked)} terms, for {self._words.scale(length=40)}:"
         return "\n".join([*self._verdict(), title, table])
-
-
-def _height(chart: Chart) -> float:
-    """In inches, with room for the labels down its side and for slanted ones at its foot."""
-    return max(2.8, room_for(chart)[1]) + 0.05 * slanted_letters(chart.layout)

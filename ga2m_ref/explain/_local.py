@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Iterable
 from dataclasses import KW_ONLY, InitVar, dataclass, replace
+from functools import partial
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -185,8 +186,7 @@ class LocalExplanation(Explanation):
                 return _names.shorten_all([*feature.levels, text], 20)[-1]
             if not np.isfinite(x):
                 return _names.shorten(text, 20)
-            own_bin = np.searchsorted(feature.cuts, x)
-            return _numbers.shortest(x, 5, lambda y: np.searchsorted(feature.cuts, y) == own_bin)
+            return _numbers.within(x, np.abs(feature.cuts - x).min(initial=np.inf), 5)
 
         return list(map(short, self.model.features, self._X[row], self._cells(row)))
 
@@ -228,12 +228,7 @@ class LocalExplanation(Explanation):
         else:
             # Digits enough to show what the terms did, however large the intercept.
             step = np.abs(self._parts[row]).max(initial=0) if link == "identity" else 0
-
-            def amount(value: float) -> str:
-                return _numbers.shortest(
-                    value, 4, lambda near: not abs(near - value) > (step or np.inf) / 200
-                )
-
+            amount = partial(_numbers.within, tolerance=step / 200 or np.inf, digits=4)
             text = f"predicted {amount(predicted[0])}" + " = exp(total)" * (link == "log")
             text += "" if actual is None else f", actual {amount(float(actual))}"
         text += ", the actual value is missing" * (self._y is not None and actual is None)

@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from ga2m_ref.model import AdditiveModel
-from ga2m_ref.plots._checks import legend_above
 from ga2m_ref.plots._names import literal, shorten_all, term_names
 from ga2m_ref.plots._numbers import adding_up, print_whole
+from ga2m_ref.plots._parts import legend_above
 from ga2m_ref.plots._wording import Words
 from ga2m_ref.style import BLUE, GREY, ORANGE, RED
 
@@ -90,16 +90,8 @@ def plot_contributions(
     if actual is not None:
         ax.axvline(actual, color="black", linestyle="--", linewidth=1, gid="actual")
         # At the right edge, the word would seem to belong to the intercept's amount beside it.
-        side, shift = ("right", -3) if actual > np.mean(ax.get_xlim()) else ("left", 3)
-        ax.annotate(
-            "actual",
-            (actual, 0),
-            (shift, 0),
-            textcoords="offset points",
-            ha=side,
-            va="center",
-            size=8,
-        )
+        side = "right" if actual > np.mean(ax.get_xlim()) else "left"
+        ax.text(actual, 0, " actual ", ha=side, va="center", fontsize=8)
     ax.use_sticky_edges = False
     ax.margins(x=0.1)
 

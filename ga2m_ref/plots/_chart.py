@@ -3,54 +3,58 @@
 import numpy as np
 
 from ga2m_ref.model import AdditiveModel, Term
-from ga2m_ref.plots._layout import FIGURE_LEVELS, Layout
+from ga2m_ref.plots._layout import FEW_LEVELS, FIGURE_LEVELS, Layout
 
 
 class Chart:
     """Term k: a line for each class, a line for each of a pair's few levels, or a heat map.
 
     Attributes:
+        classes: The scores that are drawn: score c or, with None, those that the term moves most.
         layouts: One for each feature.
         along: The axis along which lines run, whose layout is `layout`.
         levels: For a pair that is drawn as lines, the other axis's `levels`.
-        tables: The scores and how far their intervals reach (0 without a band): 2 × cells × scores.
+        scores: Drawn bins × lines or, for a heat map, × the other axis's bins. NaN is not drawn.
+        half_widths: How far the interval of each reaches; 0 without a band.
+        has_rows: For a pair, whether each has training rows.
         is_smooth: Whether the scores lie on a spline, and are drawn as a curve and not as steps.
     """
 
-    def __init__(self, model: AdditiveModel, k: int, max_levels: int = FIGURE_LEVELS) -> None:
-        self.k, self.term, half = k, model.terms[k], model.half_widths(k)
-        self.is_pair, self.has_band = len(self.term.features) == 2, half is not None
-        self.layouts = [Layout(model, k, axis, max_levels) for axis in range(1 + self.is_pair)]
-        few = [len(layout.levels) or np.inf for layout in self.layouts]
-        self.along = int(few[0] < few[-1])
-        self.layout = self.layouts[self.along]
-        self.levels = self.layouts[1 - self.along].levels if self.is_pair else {}
+    def __init__(
+        self, model: AdditiveModel, k: int, c: int | None = None, max_levels: int = FIGURE_LEVELS
+    ) -> None:
+        term, half = model.terms[k], model.half_widths(k)
+        self.k, self.is_pair, self.has_band = k, len(term.features) == 2, half is not None
+        self.is_smooth = term.edf is not None and not term.is_edited
+        self.classes = main_classes(term, 1 if self.is_pair else FEW_LEVELS) if c is None else [c]
+        self.layouts = [Layout(model, k, axis, max_levels) for axis in range(len(term.features))]
+        self.along = int(np.argmax([len(each.levels) or np.inf for each in self.layouts]))
+        self.layout, other = self.layouts[self.along], self.layouts[self.along - 1]
+        self.levels = other.levels if self.is_pair else {}
         self.is_map = self.is_pair and not self.levels
-        tables = [self.term.scores, np.zeros_like(self.term.scores) if half is None else half]
-        self.tables = np.reshape(tables, (2, *self.term.weights.shape, -1))
-        self.is_smooth = self.term.edf is not None and not self.term.is_edited
 
-    def lines(self, shown: list[int]) -> np.ndarray:
-        """The tables as 2 × drawn bins × lines: the classes shown or, for a pair, its levels.
-
-        A level's scores are NaN beyond the bins in which it has rows.
-        """
+        both = [term.scores, np.zeros_like(term.scores) if half is None else half]
+        tables = np.reshape(both, (2, *term.weights.shape, -1))[..., self.classes]
         if not self.is_pair:
-            return self.tables[:, self.layout.bins][..., shown]
-        cells = np.ix_(self.layout.bins, np.array([*self.levels]))
-        has_rows = np.moveaxis(self.term.weights, self.along, 0)[cells] > 0
-        if self.layout.is_numeric:  # a line runs on through the gaps between its rows
-            inner = has_rows[self.layout.n_apart :]
+            self.scores, self.half_widths = tables[:, self.layout.bins]
+            return
+        cells = np.ix_(self.layout.bins, list(self.levels or other.bins))
+        scores, self.half_widths, self.has_rows = (
+            np.moveaxis(table, self.along, 0)[cells]
+            for table in (*tables[..., 0], term.weights > 0)
+        )
+        is_drawn = self.has_rows | (self.is_map and self.is_smooth)
+        if self.levels and self.layout.is_numeric:  # a line runs on through gaps between its rows
+            inner = is_drawn[self.layout.n_apart :]
             inner[:] = (inner.cumsum(axis=0) > 0) & (inner[::-1].cumsum(axis=0)[::-1] > 0)
-        scores, half = np.moveaxis(self.tables[..., shown[0]], 1 + self.along, 1)
-        return np.array([np.where(has_rows, scores[cells], np.nan), half[cells]])
+        self.scores = np.where(is_drawn, scores, np.nan)
 
-    def limits(self, shown: list[int], *dots: np.ndarray) -> tuple[float, float]:
+    def limits(self, *dots: np.ndarray) -> tuple[float, float]:
         """Room for 0, the lines, these dots, and the band except where it is far wider than usual.
 
         The band of a thin tail or of a rare category would otherwise flatten all the rest.
         """
-        (scores, half), weights = self.lines(shown), self.layout.weights + 1e-300
+        scores, half, weights = self.scores, self.half_widths, self.layout.weights + 1e-300
         usual = np.quantile(half.max(axis=1), 0.5, weights=weights, method="inverted_cdf")
         reach = np.minimum(half, max(3 * usual, (np.nanmax(scores) - np.nanmin(scores)) / 4))
         ends = np.concatenate([[0], scores - reach, scores + reach, *dots], axis=None)

@@ -1,6 +1,7 @@
 """One term of two models, such as before and after an edit."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,11 +9,10 @@ from matplotlib.axes import Axes
 from ga2m_ref.model import AdditiveModel, Feature, Term
 from ga2m_ref.plots import _terms
 from ga2m_ref.plots._chart import Chart, main_classes
-from ga2m_ref.plots._names import literal, shorten_all, term_names
+from ga2m_ref.plots._names import shorten_all, term_names
+from ga2m_ref.plots._parts import add_legend
 from ga2m_ref.plots._wording import Words, bin_edges
 from ga2m_ref.style import BLUE, ORANGE
-
-Found = tuple[AdditiveModel, Term]
 
 
 def plot_comparison(
@@ -61,81 +61,77 @@ def plot_comparison(
             raise
         owner, k = second, second.find_term(term)
 
-    wanted = [str(owner.features[i].name) for i in owner.terms[k].features]
-    found = [_term_of(model, wanted) for model in (first, second)]
     c = words.find_class(of_class)
     c = main_classes(owner.terms[k], 1)[0] if c is None else c
-    chart = Chart(_on_shared_bins(found, c), 0)
-    chart.is_smooth = all(each[1].edf is not None for each in found if each)
-    keys = [
-        key + " (no such term)" * (not each) for key, each in zip(shorten_all(names, 20), found)
-    ]
+    wanted = [str(owner.features[i].name) for i in owner.terms[k].features]
+    found = [_term_alone(model, wanted, c) for model in (first, second)]
+    chart, names = Chart(_on_shared_bins(found), 0), shorten_all(names, 20)
+    keys = [name if each else f"{name} (no such term)" for name, each in zip(names, found)]
     ax, title = ax or _terms.new_axes(chart), term_names(owner, 38)[k]
-    scale, multiplied = _terms.scale_label(words, c), words.multiplied(18)
+    scale = _terms.scale_label(words, c)
     if chart.is_pair:
-        _terms.draw_pair(ax, chart, 2, title, f"{keys[1]} − {keys[0]}:\n{scale}", None)
+        _terms.draw_chart(ax, chart, title, f"{keys[1]} − {keys[0]}:\n{scale}", None)
         return ax
-    lines = _terms.draw_lines(ax, chart, [0, 1], scale, multiplied, colours=(ORANGE, BLUE))
-    lines[0].set(linewidth=3.5, markersize=8)  # broader, so that it shows where the two agree
-    ax.set_title(title, **literal())
+    lines = _terms.draw_chart(ax, chart, title, scale, words.multiplied(18))
+    lines[0].set(color=ORANGE, linewidth=3.5, markersize=8)  # broader, to show where both agree
+    lines[1].set(color=BLUE)
     if legend:
         others, meanings = ax.get_legend_handles_labels()
-        _terms.literal_legend(ax, [*lines, *others], [*keys, *meanings])
+        add_legend(ax, [*lines, *others], [*keys, *meanings])
     return ax
 
 
-def _term_of(model: AdditiveModel, wanted: list[str]) -> Found | None:
-    """The model with its term for these features, turned to have them in this order."""
+def _term_alone(model: AdditiveModel, wanted: list[str], c: int) -> AdditiveModel | None:
+    """A model of only these features, in this order, and of score c of their term."""
     for term in model.terms:
         names = [str(model.features[i].name) for i in term.features]
-        if names == wanted:
-            return model, term
-        if names == wanted[::-1]:
-            return model, Term(term.features[::-1], term.scores.swapaxes(0, 1), term.weights.T)
+        if sorted(names) == sorted(wanted):
+            own = [replace(model.features[i], histogram=model.histogram(i)) for i in term.features]
+            axes = [names.index(name) for name in wanted]
+            scores = term.scores.reshape(*term.weights.shape, -1)[..., c].transpose(axes)
+            alone = Term(tuple(sorted(axes)), scores, term.weights.transpose(axes), edf=term.edf)
+            return AdditiveModel(tuple(own[axis] for axis in axes), (alone,), 0.0)
     return None
 
 
-def _on_shared_bins(found: list[Found | None], c: int) -> AdditiveModel:
-    """One term with the bins of both, and three scores: the first, the second, and the change."""
+def _on_shared_bins(found: list[AdditiveModel | None]) -> AdditiveModel:
+    """One term with the bins of both. It has a score for each model or, if a pair, their change."""
     present = [each for each in found if each]
-    axes = range(len(present[0][1].features))
-    shared = [_shared_feature(present, axis) for axis in axes]
+    in_pair = len(present[0].features) == 2
+    shared = [_shared_feature(both, in_pair) for both in zip(*[each.features for each in present])]
     shape = [feature.n_bins for feature in shared]
-    scores, weights = np.zeros((*shape, 3)), np.zeros(shape)
-    for n, each in enumerate(found):
-        if each:
-            model, term = each
-            own = [model.features[i] for i in term.features]
-            cells = np.ix_(*[f.bin_map(len(own) == 2)[_bins(f, s)] for f, s in zip(own, shared)])
-            scores[..., n] = term.scores.reshape(*term.weights.shape, -1)[..., c][cells]
+    scores, weights = np.zeros((*shape, 2)), np.zeros(shape)
+    for n, model in enumerate(found):
+        if model:
+            (term,) = model.terms
+            places = [f.bin_map(in_pair)[_bins(f, s)] for f, s in zip(model.features, shared)]
+            cells = np.ix_(*places)
+            scores[..., n] = term.scores[cells]
             # A bin that the other model divides shares its weight equally among the parts.
             parts = np.zeros(term.weights.shape)
             np.add.at(parts, cells, 1)
             weights = np.maximum(weights, term.weights[cells] / parts[cells])
-    scores[..., 2] = scores[..., 1] - scores[..., 0]
-    both = Term(tuple(axes), scores, weights)
-    return AdditiveModel(tuple(shared), (both,), np.zeros(3), "softmax")
+    scores = np.diff(scores) if in_pair else scores
+    is_smooth = all(each.terms[0].edf is not None for each in present)
+    both = replace(term, scores=scores, weights=weights, edf=term.edf if is_smooth else None)
+    return AdditiveModel(tuple(shared), (both,), np.zeros(scores.shape[-1]))
 
 
-def _shared_feature(present: list[Found], axis: int) -> Feature:
-    features = [model.features[term.features[axis]] for model, term in present]
+def _shared_feature(features: tuple[Feature, ...], in_pair: bool) -> Feature:
     name, is_numeric = features[0].name, {each.kind == "continuous" for each in features}
     if len(is_numeric) > 1:
         raise ValueError(f"{name!r} holds numbers in one model and categories in the other.")
     if not is_numeric.pop():
         levels = dict.fromkeys(level for each in features for level in each.levels)
         return Feature(name, features[0].kind, levels=tuple(levels))
-    in_pair = len(present[0][1].features) == 2
-    cuts = np.unique(np.concatenate([bin_edges(f, in_pair)[1:-1] for f in features]))
     ends = [end for each in features for end in each.span]
     values = {value for each in features for value in each.values}
-    histograms = [model.histogram(term.features[axis]) for model, term in present]
     return Feature(
         name,
-        cuts=cuts,
+        cuts=np.unique(np.concatenate([bin_edges(each, in_pair)[1:-1] for each in features])),
         span=(min(ends), max(ends)),
         values=tuple(sorted(values)) if all(each.values for each in features) else (),
-        histogram=max(histograms, key=lambda histogram: len(histogram[0])),
+        histogram=max((f.histogram for f in features if f.histogram), key=lambda h: len(h[0])),
         flattened=tuple({*features[0].flattened} ^ {*features[-1].flattened}),
     )
 

@@ -17,11 +17,15 @@ TAIL_ROOM = 0.14  # the length of a squeezed tail, relative to the rest of the a
 class Layout:
     """One axis of the drawing of term k. Up to `max_levels` categories all get a label.
 
+    A number line has steps or a curve. Categories, and a column of two values, have points.
+
     Attributes:
+        is_numeric: Whether it is a number line.
         bins: The places in the term's table that are drawn, from left to right.
         low, high: The ends of each, in the feature's own units. A category takes up one unit.
+        middles: Where to draw each score as one point: at the bin's own value, if that is known.
         knots, places: The axis is linear between knots, which it puts at these places in [0, 1].
-        ticks, tick_labels: The marks along the axis.
+        ticks: The marks along the axis.
         remark: Whatever is unusual about the axis.
         n_apart: 1 if the first bin is the missing one, drawn apart from a number line; else 0.
         squeezed: The ranges that are drawn shorter than they are.
@@ -34,34 +38,38 @@ class Layout:
     def __init__(
         self, model: AdditiveModel, k: int, axis: int = 0, max_levels: int = FIGURE_LEVELS
     ) -> None:
-        term, i = model.terms[k], model.terms[k].features[axis]
-        feature, in_pair = model.features[i], len(term.features) == 2
-        weights = term.marginal(axis)
-        self.name = _names.shorten_all([each.name for each in model.features], 36)[i]
-        self.is_numeric = feature.kind == "continuous"
+        term = model.terms[k]
+        self.model, self.i, weights = model, term.features[axis], term.marginal(axis)
+        feature, in_pair = model.features[self.i], len(term.features) == 2
         self.bins = np.arange(int(weights[0] == 0), len(weights) - 1)  # "missing" only with rows
         self.remark, self.n_apart, self.values = "", 0, np.empty(0)
         self.levels: dict[int, str] = {}
         self.squeezed: list[tuple[float, float]] = []
+
+        own = feature.bin_map(in_pair)[feature.bins(np.array(feature.values, dtype=float))]
+        if feature.kind != "continuous":
+            labels = wording.bin_labels(feature, in_pair)
+            self.levels = {b: labels[b] for b in self.bins.tolist() or [0]}
+        elif len(own) > 1 and np.diff(own).all():
+            self.values = np.array(feature.values, dtype=float)
+            self.levels = {0: "missing"} if weights[0] else {}
+            self.levels |= zip(own.tolist(), map(_numbers.exact, self.values))
+        self.is_numeric = feature.kind == "continuous" and len(self.values) != 2
         if self.is_numeric:
-            self._lay_out_numbers(feature, in_pair, *model.histogram(i))
+            self._lay_out_line(feature, in_pair, *model.histogram(self.i))
         else:
-            self._lay_out_categories(feature, in_pair, weights, max_levels)
+            self._lay_out_points(feature, in_pair, weights, max_levels)
         self.weights = weights[self.bins]
         self.levels = self.levels if len(self.levels) <= FEW_LEVELS else {}
         self.histogram[:, 2] /= self.histogram[:, 2].max() or 1
 
     @property
-    def middles(self) -> np.ndarray:
-        """Where to draw each score as one point: at the bin's own value, if that is known."""
-        middles = self.to_value((self.to_place(self.low) + self.to_place(self.high)) / 2)
-        middles[np.searchsorted(self.high, self.values)] = self.values
-        return middles
+    def name(self) -> str:
+        return _names.shorten_all([each.name for each in self.model.features], 36)[self.i]
 
-    @property
-    def is_points(self) -> bool:
-        """Whether nothing lies between the middles: for categories, and for two values."""
-        return not self.is_numeric or len(self.values) == 2
+    def tick_labels(self, length: int = 20) -> list[str]:
+        """A category's is cut to this length, and a number's never."""
+        return self._labels if self.is_numeric else _names.shorten_all(self._labels, length)
 
     def to_place(self, x: np.ndarray) -> np.ndarray:
         """How far along the axis each value lies."""
@@ -71,10 +79,10 @@ class Layout:
         """The inverse of `to_place`."""
         return _through(place, self.places, self.knots)
 
-    def _lay_out_categories(
+    def _lay_out_points(
         self, feature: Feature, in_pair: bool, weights: np.ndarray, max_levels: int
     ) -> None:
-        bins, stride = self.bins if len(self.bins) else np.array([0]), 1
+        bins, stride = np.array([*self.levels]), 1
         # Past the limit, a figure goes back to its usual size.
         n_shown = PANEL_LEVELS if max_levels == FIGURE_LEVELS else max_levels
         if len(bins) > max_levels and feature.kind == "nominal":
@@ -83,40 +91,31 @@ class Layout:
             bins = np.sort(bins[np.argsort(-priority, kind="stable")[:n_shown]])
         elif len(bins) > max_levels:
             stride = -(-len(bins) // n_shown)
-        centres, labels = np.arange(len(bins)), wording.bin_labels(feature, in_pair)
-        self.bins, self.low, self.high = bins, centres - 0.5, centres + 0.5
-        self.knots, self.places = np.array([-0.5, len(bins) - 0.5]), np.array([0.0, 1.0])
-        self.ticks: np.ndarray = centres[::stride]
-        self.tick_labels = _names.shorten_all([labels[b] for b in bins[::stride]], 20)
-        self.levels = {int(b): labels[b] for b in bins}
-        bars = self.to_place(centres - 0.3), self.to_place(centres + 0.3), weights[bins]
-        self.histogram = np.column_stack(bars).astype(float)
-        chosen = [c + 1 for low, high in feature.flattened for c in range(int(low), int(high) + 1)]
-        is_flat = np.isin(bins, feature.bin_map(in_pair)[np.array(chosen, dtype=int)])
+        x, middles, unit = np.arange(len(feature.levels)), np.arange(len(bins)), 1
+        if len(self.values):  # they keep their own units, with "missing" one step to the left
+            x, unit = self.values, np.ptp(self.values)
+            middles = np.r_[x[0] - unit, x][-len(bins) :]
+        self.bins, self.middles = bins, middles
+        self.low, self.high = middles - unit / 2, middles + unit / 2
+        self.knots, self.places = np.array([self.low[0], self.high[-1]]), np.array([0.0, 1.0])
+        self.ticks, self._labels = middles[::stride], [self.levels[b] for b in bins[::stride]]
+        sides = self.to_place(middles[:, None] + [-0.3 * unit, 0.3 * unit])
+        self.histogram = np.column_stack([sides, weights[bins]])
+        flat = [each for each in x if any(low <= each <= high for low, high in feature.flattened)]
+        is_flat = np.isin(bins, feature.bin_map(in_pair)[feature.bins(np.array(flat, float))])
         self.flattened = np.column_stack([self.low, self.high])[is_flat]
 
-    def _lay_out_numbers(
+    def _lay_out_line(
         self, feature: Feature, in_pair: bool, cuts: np.ndarray, weights: np.ndarray
     ) -> None:
         """The axis follows the finest known cuts, so all of a feature's terms have the same one."""
         ends = _ends(feature)
         edges, fine = wording.bin_edges(feature, in_pair).clip(*ends), np.r_[ends[0], cuts, ends[1]]
-        own = feature.bin_map(in_pair)[feature.bins(np.array(feature.values, dtype=float))]
-        self.n_apart = int(self.bins[0] == 0)
-        if len(own) > 1 and np.diff(own).all():
-            self.values = np.array(feature.values, dtype=float)
-            self.levels = {0: wording.MISSING} if self.n_apart else {}
-            self.levels |= {int(b): _numbers.exact(x) for b, x in zip(own, self.values)}
-        if len(self.values) == 2:
-            self.bins, edges = (
-                np.array([*self.levels]),
-                np.insert(self.values, 1, self.values.mean()),
-            )
-        self.low, self.high = edges[:-1], edges[1:]
+        self.low, self.high, self.n_apart = edges[:-1], edges[1:], int(self.bins[0] == 0)
         self.flattened = np.clip(feature.flattened, *ends).reshape(-1, 2)
 
         ticks = self._scale(fine, weights[1:-1])
-        ticks = self.values if self.levels and len(self.values) <= FEW_LEVELS else ticks
+        ticks = self.values if 0 < len(self.values) <= FEW_LEVELS else ticks
         ticks = ticks if weights[1:].any() else ticks[:0]  # a column with no values has no scale
         labels, bar_apart = _numbers.tick_labels(ticks), np.empty((0, 3))
         if self.n_apart:  # the missing bin gets a stretch of its own, to the left of every value
@@ -126,8 +125,10 @@ class Layout:
             ticks, labels = np.r_[middle, ticks], ["missing", *labels]
             bar_apart = np.r_[0, self.to_place(end), weights[0]]
         kept = _uncrowded(self.to_place(ticks), labels)
-        self.ticks, self.tick_labels = ticks[kept], [labels[k] for k in kept]
+        self.ticks, self._labels = ticks[kept], [labels[k] for k in kept]
         self.histogram = np.vstack([bar_apart, self._bars(fine, weights[1:-1])])
+        self.middles = self.to_value((self.to_place(self.low) + self.to_place(self.high)) / 2)
+        self.middles[np.searchsorted(self.high, self.values)] = self.values
 
     def _scale(self, edges: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Squeeze as little as gives the middle half of the bins an eighth of the room.

@@ -1,7 +1,6 @@
 """Numbers as text that cannot mislead: exact, or rounded no further than their use allows."""
 
 import math
-from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
@@ -30,26 +29,23 @@ def number(value: float, digits: int = 4) -> str:
     return exact(round(value) if is_whole else float(f"{value:.{digits}g}"))
 
 
-def shortest(value: float, digits: int, will_do: Callable[[float], bool]) -> str:
-    """The value to the fewest digits, from `digits` up, at which the rounded number will do."""
+def within(value: float, tolerance: float, digits: int) -> str:
+    """The value to the fewest digits, from `digits` up, that are off by less than the tolerance."""
     texts = (number(value, n) for n in range(digits, MOST_DIGITS))
-    return next((text for text in texts if will_do(float(text))), exact(value))
+    return next((text for text in texts if abs(float(text) - value) < tolerance), exact(value))
 
 
 def tick_labels(ticks: np.ndarray) -> list[str]:
     """Labels that are off by less than a hundredth of the way to the next tick.
 
-    >>> tick_labels(np.array([1000, 1002.5, 1005]))
-    ['1000', '1002.5', '1005']
+    >>> tick_labels(np.array([1000, 1002.5, 1005])), tick_labels(np.array([5000, 10000]))
+    (['1000', '1002.5', '1005'], ['5,000', '10,000'])
     """
-
-    def label(tick: float, gap: float) -> str:
-        if abs(tick) < gap * 1e-9:  # a zero that was reached by adding steps
-            return "0"
-        return shortest(tick, 3, lambda shown: abs(shown - tick) < gap / 100)
-
     gaps = np.abs(np.gradient(ticks)) if len(ticks) > 1 else np.zeros(len(ticks))
-    return [label(tick, gap) for tick, gap in zip(ticks, gaps)]
+    ticks = np.where(np.abs(ticks) < gaps * 1e-9, 0, ticks)  # a zero that is a sum of steps
+    labels = [within(tick, gap / 100, 3) for tick, gap in zip(ticks, gaps)]
+    has_commas = np.abs(ticks).max(initial=0) >= 1e4
+    return [f"{Decimal(text):,}" if has_commas and "e" not in text else text for text in labels]
 
 
 class WholeNumbers(Formatter):
@@ -59,17 +55,14 @@ class WholeNumbers(Formatter):
         return self.fix_minus(number(x, 6))
 
     def format_ticks(self, values: list[float]) -> list[str]:
-        labels = tick_labels(np.array(values))
-        if np.abs(values).max(initial=0) >= 1e4:
-            labels = [label if "e" in label else f"{Decimal(label):,}" for label in labels]
-        return [self.fix_minus(label) for label in labels]
+        return [self.fix_minus(label) for label in tick_labels(np.array(values))]
 
 
 def print_whole(ax: Axes, letters: int) -> None:
     """Whole numbers along the foot, which has room for so many letters."""
     ax.xaxis.set_major_formatter(WholeNumbers())
     ticks = round_ticks(*ax.get_xlim(), 8)
-    longest = max(map(len, WholeNumbers().format_ticks(list(ticks))), default=0)
+    longest = max(map(len, tick_labels(ticks)), default=0)
     if longest > 5 and len(ticks) > 1:  # matplotlib leaves room for no more
         gaps = max(letters // (longest + 1) - 1, 1)
         ax.set_xticks(ticks[:: math.ceil((len(ticks) - 1) / gaps)])

@@ -1,24 +1,20 @@
 """A model's errors on test rows: row by row for figures, and as means of groups for reports too."""
 
-from typing import NamedTuple
-
 import numpy as np
+from matplotlib.figure import Figure
 from scipy.sparse import csr_array
 
 from ga2m_ref.model import LINKS, AdditiveModel
 from ga2m_ref.plain.binning import bin_codes, equal_frequency_cuts
+from ga2m_ref.plots import _parts
 from ga2m_ref.plots._layout import FEW_LEVELS, Layout
+from ga2m_ref.plots._names import shorten, shorten_all
+from ga2m_ref.plots._parts import LINE_COLOURS, MEANS, Dots, draw_means, draw_rows
+from ga2m_ref.plots._wording import Words
+from ga2m_ref.style import GREY
 
 FEWEST_ROWS = 5  # in a group whose mean is shown: a report must not give a row away
 MOST_GROUPS = 25
-
-
-class Dots(NamedTuple):
-    """A mean for each group of rows, and twice its standard error."""
-
-    across: np.ndarray
-    up: np.ndarray
-    reach: np.ndarray
 
 
 class Residuals:
@@ -103,6 +99,39 @@ class Residuals:
         """The greater of what is seen and what is expected: rare events may all fail to happen."""
         seen, expected = self.raw[:, c] ** 2 / unit**2, self.variance[:, c] / unit**2
         return 2 * np.sqrt(np.maximum(shares.power(2) @ seen, shares.power(2) @ expected))
+
+
+def draw_residuals(figure: Figure, residuals: Residuals, words: Words) -> None:
+    """Actual against predicted; residuals against the prediction; and against row order."""
+    figure.set_size_inches(9, 3.4)
+    calibration, by_prediction, by_order = figure.subplots(1, 3)
+    link, labels = words.model.link, shorten_all(words.labels, 18)
+    for c, colour in zip(residuals.commonest, LINE_COLOURS):
+        predicted, raw = residuals.predicted[:, c], residuals.raw[:, c]
+        name = f"“{labels[c]}”: {MEANS}" if link == "softmax" else MEANS
+        draw_means(calibration, residuals.calibration(c), colour, name)
+        # The larger a count or an amount, the more it varies. Pearson's residual allows for that.
+        scale = np.sqrt(residuals.variance[:, c]).clip(1e-300) if link == "log" else 1
+        for ax, key in (by_prediction, predicted), (by_order, np.arange(len(raw), dtype=float)):
+            draw_means(ax, residuals.against(key, c, scale), colour)
+            ax.axhline(0, color=GREY, linewidth=0.6)
+            if not labels:  # a class's own residuals lie on just two lines
+                draw_rows(ax, key, raw / scale)
+        if not labels:
+            draw_rows(calibration, predicted, predicted + raw)
+
+    across = f"predicted {shorten(str(words.target_name or 'y'), 24)}"
+    if labels:
+        across = f"probability of “{labels[1]}”" if link == "logit" else "probability"
+    residual = "Pearson residual" if link == "log" else "actual − predicted"
+    _parts.draw_diagonal(calibration)
+    for ax, title, axis_names in (
+        (calibration, "Actual against predicted", (across, "actual share" if labels else "actual")),
+        (by_prediction, "Residuals by prediction", (across, residual)),
+        (by_order, "Residuals by row order", ("row", residual)),
+    ):
+        ax.set_title(title)
+        _parts.name_axes(ax, *axis_names)
 
 
 def _alike(key: np.ndarray) -> np.ndarray:

@@ -9,14 +9,13 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap
-from matplotlib.legend import Legend
 
 from ga2m_ref.model import AdditiveModel
-from ga2m_ref.plots._chart import Chart, main_classes
-from ga2m_ref.plots._checks import LINE_COLOURS, MEANS, draw_means, draw_rows
-from ga2m_ref.plots._layout import FEW_LEVELS, PANEL_LEVELS, Layout
+from ga2m_ref.plots._chart import Chart
+from ga2m_ref.plots._layout import PANEL_LEVELS, Layout
 from ga2m_ref.plots._names import literal, shorten_all, term_names, width
 from ga2m_ref.plots._numbers import WholeNumbers, ratio_ticks
+from ga2m_ref.plots._parts import LINE_COLOURS, MEANS, add_legend, draw_means, draw_rows
 from ga2m_ref.plots._residuals import Residuals
 from ga2m_ref.plots._wording import BAND, Words, marked
 from ga2m_ref.style import DIVERGING, GREY, ORANGE
@@ -58,26 +57,24 @@ def plot_term(
         legend: Whether to say what the band is.
     """
     words = Words(model, target_name, classes)
-    chart = Chart(model, model.find_term(term))
+    chart = Chart(model, model.find_term(term), words.find_class(of_class))
     ax = ax or new_axes(chart)
-    draw_term(ax, chart, words, words.find_class(of_class))
+    draw_term(ax, chart, words)
     if legend and ax.get_legend_handles_labels()[0]:
-        literal_legend(ax, *ax.get_legend_handles_labels())
+        add_legend(ax)
     return ax
 
 
 def room_for(chart: Chart) -> tuple[float, float]:
-    """The width and the height, in inches, that many category labels need; 0 if they are few."""
+    """The width and the height in inches, with room for the labels. The width is 0 if any does."""
     across, up = len(chart.layout.ticks), len(chart.layouts[-1].ticks) * chart.is_map
-    return (
-        2.5 + 0.115 * across if across > PANEL_LEVELS else 0,
-        1.5 + 0.115 * up if up > PANEL_LEVELS // 2 else 0,
-    )
+    height = max(2.8, 1.5 + 0.115 * up) + 0.05 * _slanted_letters(chart.layout)
+    return 2.5 + 0.115 * across if across > PANEL_LEVELS else 0, height
 
 
-def slanted_letters(layout: Layout) -> int:
+def _slanted_letters(layout: Layout) -> int:
     """The length of the longest category, if the labels must be slanted to fit; otherwise 0."""
-    longest = 0 if layout.is_numeric else max(map(width, layout.tick_labels))
+    longest = 0 if layout.is_numeric else max(map(width, layout.tick_labels()))
     return longest if len(layout.ticks) * (1 + longest) > 50 else 0
 
 
@@ -86,22 +83,37 @@ def new_axes(chart: Chart) -> Axes:
     return plt.subplots(figsize=size, layout="constrained")[1]
 
 
-def draw_term(
-    ax: Axes, chart: Chart, words: Words, c: int | None, residuals: Residuals | None = None
-) -> None:
-    """Draw score c or, with None, the main ones. What a legend must explain gets a label."""
-    shown = main_classes(chart.term, 1 if chart.is_pair else FEW_LEVELS) if c is None else [c]
+def draw_term(ax: Axes, chart: Chart, words: Words, residuals: Residuals | None = None) -> None:
+    """What a legend must explain gets a label."""
     title = marked(term_names(words.model, 38)[chart.k], words.mark(chart.k))
-    scale = scale_label(words, shown[0] if len(shown) == 1 else None)
-    if chart.is_pair:
-        return draw_pair(ax, chart, shown[0], title, scale, words.multiplied(18))
-    dots = [] if residuals is None else _draw_partial_residuals(ax, chart, residuals, shown)
-    lines = draw_lines(ax, chart, shown, scale, words.multiplied(18), dots=dots)
-    ax.set_title(title, **literal())
-    if len(shown) > 1:
+    is_one = len(chart.classes) == 1
+    scale = scale_label(words, chart.classes[0] if is_one else None)
+    dots = _draw_partial_residuals(ax, chart, residuals) if residuals and not chart.is_pair else []
+    lines = draw_chart(ax, chart, title, scale, words.multiplied(18), dots)
+    if not is_one:
         labels = shorten_all(words.labels, 16)
-        part = "" if len(shown) == len(labels) else f"{len(shown)} of {len(labels)} classes"
-        _name_lines(ax, title, lines, [labels[c] for c in shown], part)
+        part = "" if len(lines) == len(labels) else f"{len(lines)} of {len(labels)} classes"
+        _name_lines(ax, title, lines, [labels[c] for c in chart.classes], part)
+
+
+def draw_chart(
+    ax: Axes, chart: Chart, title: str, scale: str, multiplied: str | None, dots: Sequence = ()
+) -> list[Artist]:
+    """With room for these dots. Returns the lines, of which a heat map has none."""
+    ax.set_title(title, **literal())
+    if chart.is_map:
+        _draw_map(ax, chart, scale, multiplied)
+        return []
+    lines = _draw_lines(ax, chart, *chart.limits(*dots))
+    ax.set_ylabel(scale, fontsize=9, **literal())
+    if multiplied:
+        ratios = ax.secondary_yaxis("right")
+        ratios.set_ticks(*ratio_ticks(*ax.get_ylim()), fontsize=9)
+        ratios.set_ylabel(f"multiplies {multiplied}", fontsize=9, **literal())
+    if chart.levels:
+        heading = chart.layouts[1 - chart.along].name
+        _name_lines(ax, title, lines, shorten_all(chart.levels.values(), 16), heading)
+    return lines
 
 
 def scale_label(words: Words, c: int | None) -> str:
@@ -109,33 +121,21 @@ def scale_label(words: Words, c: int | None) -> str:
     return "added to" + (" " if width(scale) <= 21 else "\n") + scale
 
 
-def literal_legend(ax: Axes, keys: list[Artist], names: list[str], **style: Any) -> Legend:
-    # The labels are set afterwards, because matplotlib hides one that starts with "_".
-    legend = ax.legend(keys, ["name"] * len(keys), fontsize=8, frameon=False, **style)
-    for text, name in zip(legend.get_texts(), names):
-        text.set(text=name, **literal())
-    return legend
-
-
 def _name_lines(ax: Axes, title: str, lines: list[Artist], names: list[str], heading: str) -> None:
     """A legend under the title, where it hides no line."""
-    style = {"loc": "lower left", "bbox_to_anchor": (0, 1), "borderpad": 0, "handlelength": 1}
-    key = literal_legend(ax, lines, names, title=heading, alignment="left", ncols=3, **style)
-    key.get_title().set(fontsize=8, **literal())
+    style: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "alignment": "left"}
+    key = add_legend(ax, lines, names, title=heading, ncols=3, borderpad=0, handlelength=1, **style)
     ax.add_artist(key).set_clip_on(False)  # added, so that it stays beside another legend
     ax.set_title(title, pad=8 + 12 * ((len(names) + 2) // 3 + bool(heading)), **literal())
 
 
-def _draw_partial_residuals(
-    ax: Axes, chart: Chart, residuals: Residuals, shown: list[int]
-) -> list[np.ndarray]:
+def _draw_partial_residuals(ax: Axes, chart: Chart, residuals: Residuals) -> list[np.ndarray]:
     """Returns the heights that the chart must have room for."""
-    layout, heights = chart.layout, []
-    for n, c in enumerate(shown):
+    layout, n_lines, heights = chart.layout, len(chart.classes), []
+    for n, c in enumerate(chart.classes):
         dots = residuals.partial(chart.k, layout, c)
-        dots = dots._replace(across=_aside(layout, dots.across, (n + 0.8) / len(shown)))
-        means = draw_means(ax, dots, LINE_COLOURS[n] if len(shown) > 1 else "black")
-        means.set_label(MEANS if n == 0 else "_")
+        dots = dots._replace(across=_aside(layout, dots.across, (n + 0.8) / n_lines))
+        draw_means(ax, dots, LINE_COLOURS[n] if n_lines > 1 else "black", "" if n else MEANS)
         heights.append(dots.up)
     if residuals.model.link == "identity":  # on another scale, one row's residual can be any size
         across, f = residuals.on_shape(chart.k, layout, 0)
@@ -147,50 +147,36 @@ def _draw_partial_residuals(
 
 def _aside(layout: Layout, x: np.ndarray, share: float | np.ndarray) -> np.ndarray:
     """Move dots across the room of their category, from 0 to 1, so that none hides another."""
-    if not layout.is_points or np.all(share == 0.5):
+    if layout.is_numeric:
         return x
-    room = 0.14 if layout.is_numeric else 0.6 / max(len(layout.bins), 3)
-    return layout.to_value(layout.to_place(x) + room * (share - 0.5))
+    room = np.ptp(layout.knots) * 0.6 / max(len(layout.bins), 3)
+    return x + room * (share - 0.5)
 
 
-def draw_lines(
-    ax: Axes,
-    chart: Chart,
-    shown: list[int],
-    scale: str,
-    multiplied: str | None,
-    colours: Sequence[str] = LINE_COLOURS,
-    dots: Sequence[np.ndarray] = (),
-) -> list[Artist]:
-    layout, (scores, half_widths) = chart.layout, chart.lines(shown)
-    bottom, top = chart.limits(shown, *dots)
-    half_widths = np.minimum(half_widths, 100 * (top - bottom))  # infinity could not be drawn
+def _draw_lines(ax: Axes, chart: Chart, bottom: float, top: float) -> list[Artist]:
+    layout, scores = chart.layout, chart.scores
+    half_widths = np.minimum(chart.half_widths, 100 * (top - bottom))  # infinity cannot be drawn
     lines: list[Artist] = []
-    for n, (f, half, colour) in enumerate(zip(scores.T, half_widths.T, colours)):
-        band: dict[str, Any] = {"color": colour, "label": BAND if n == 0 else "_"}
-        if layout.is_points:
-            x = _aside(layout, layout.middles, (n + 0.5) / scores.shape[1])
-            lines += ax.plot(x, f, "o", color=colour, markersize=5, gid="scores")
-            if chart.has_band:
-                ax.vlines(x, f - half, f + half, linewidth=3, alpha=0.35, **band)
-        else:
+    for n, (f, half, colour) in enumerate(zip(scores.T, half_widths.T, LINE_COLOURS)):
+        band: dict[str, Any] = {"color": colour, "label": "" if n else BAND}
+        if layout.is_numeric:
             x, bins = _corners(layout, chart.is_smooth)
             f, half = np.where(np.isnan(x), np.nan, f[bins]), half[bins]
             lines += ax.plot(x, f, color=colour, linewidth=1.5, gid="scores")
             if chart.has_band:
                 ax.fill_between(x, f - half, f + half, linewidth=0, alpha=0.25, **band)
+        else:
+            x = _aside(layout, layout.middles, (n + 0.5) / scores.shape[1])
+            lines += ax.plot(x, f, "o", color=colour, markersize=5, gid="scores")
+            if chart.has_band:
+                ax.vlines(x, f - half, f + half, linewidth=3, alpha=0.35, **band)
 
     ax.axhline(0, color=GREY, linewidth=0.6, zorder=1)
     ax.set_ylim(bottom, top)
     ax.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])  # not by height, which layout moves
     ax.yaxis.set_major_formatter(WholeNumbers())
-    ax.set_ylabel(scale, fontsize=9, **literal())
-    if multiplied:
-        ratios = ax.secondary_yaxis("right")
-        ratios.set_ticks(*ratio_ticks(bottom, top), fontsize=9)
-        ratios.set_ylabel(f"multiplies {multiplied}", fontsize=9, **literal())
     _draw_histogram(ax, layout)
-    _set_axis(ax, ax.xaxis, layout, margin=0.08 if len(layout.values) else 0.015)
+    _set_axis(ax, ax.xaxis, layout, margin=0.08 if len(layout.values) > 2 else 0.015)
     return lines
 
 
@@ -215,22 +201,14 @@ def _draw_histogram(ax: Axes, layout: Layout) -> None:
     ax.spines["bottom"].set_position(("axes", -STRIP))
 
 
-def draw_pair(
-    ax: Axes, chart: Chart, c: int, title: str, scale: str, multiplied: str | None
-) -> None:
-    if not chart.is_map:
-        lines, other = draw_lines(ax, chart, [c], scale, multiplied), chart.layouts[1 - chart.along]
-        return _name_lines(ax, title, lines, shorten_all(chart.levels.values(), 16), other.name)
-
-    cells, edges = np.ix_(*[layout.bins for layout in chart.layouts]), []
-    tables = np.array([table[cells] for table in (*chart.tables[..., c], chart.term.weights)])
+def _draw_map(ax: Axes, chart: Chart, scale: str, multiplied: str | None) -> None:
+    tables, edges = np.array([chart.scores, chart.half_widths, chart.has_rows]), []
     for axis, layout in enumerate(chart.layouts):
         gap = [1] * layout.n_apart
         tables = np.insert(tables, gap, np.nan, axis=1 + axis)
         edges.append(np.insert(np.append(layout.low, layout.high[-1]), gap, layout.high[0]))
     scores, half, has_rows = tables[0], tables[1], tables[2] > 0
     limit = np.abs(scores[has_rows]).max(initial=0) or 1
-    scores = np.where(has_rows | chart.is_smooth, scores, np.nan)
     mesh = ax.pcolormesh(*edges, scores.T, cmap=DIVERGING, vmin=-limit, vmax=limit, gid="scores")
     notes = [scale, "dots: training rows" if chart.is_smooth else "grey: no training rows"]
     if (is_unclear := np.abs(scores) < half).any():
@@ -241,7 +219,6 @@ def draw_pair(
         middles = np.meshgrid(*[(each[:-1] + each[1:]) / 2 for each in edges], indexing="ij")
         ax.plot(*[each[has_rows] for each in middles], ".", color="black", ms=1.5, mew=0, alpha=0.5)
     ax.set_facecolor(NO_DATA)
-    ax.set_title(title, **literal())
     _set_axis(ax, ax.xaxis, chart.layouts[0])
     _set_axis(ax, ax.yaxis, chart.layouts[1])
     # The key ends in arrows if a cell without rows lies beyond it.
@@ -271,13 +248,9 @@ def _set_axis(ax: Axes, axis: Axis, layout: Layout, margin: float = 0) -> None:
         shade(start, end, color=ORANGE, alpha=0.2, linewidth=0, label=label, gid="flattened")
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
     slant |= {"rotation": 90, "va": "center"} if len(layout.ticks) > PANEL_LEVELS else {}
-    axis.set_ticks(
-        layout.ticks,
-        layout.tick_labels,
-        fontsize=9 if len(layout.ticks) <= 10 else 7,
-        **(slant if is_x and slanted_letters(layout) else {}),
-        **literal(),
-    )
+    style = literal() | (slant if is_x and _slanted_letters(layout) else {})
+    size = 9 if len(layout.ticks) <= 10 else 7
+    axis.set_ticks(layout.ticks, layout.tick_labels(), fontsize=size, **style)
     set_limits(*layout.to_value(np.array([-margin, 1 + margin])))
     remark = (" " if is_x else "\n") + f"({layout.remark})" if layout.remark else ""
     axis.set_label_text(layout.name + remark, fontsize=9, **literal())

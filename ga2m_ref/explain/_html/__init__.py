@@ -18,7 +18,7 @@ from ga2m_ref.explain._base import Explanation
 from ga2m_ref.explain._html.tables import packed
 from ga2m_ref.model import LINKS
 from ga2m_ref.plots._names import visible
-from ga2m_ref.plots._numbers import number, shortest
+from ga2m_ref.plots._numbers import number, within
 from ga2m_ref.plots._wording import Words, offset_note
 
 # Each script comes after those that it imports.
@@ -77,5 +77,5 @@ def figures(facts: Facts) -> dict[str, str]:
     losses = {str(name): facts.loss, "that of a constant": facts.constant_loss}
     texts = {name: number(x**power, 3) for name, x in losses.items() if x is not None}
     for name, x in ("R²", facts.r2), ("AUC", facts.auc):
-        texts |= {} if x is None else {name: shortest(x, 3, lambda near: near != 1)}
+        texts |= {} if x is None else {name: within(x, 1 - x, 3)}  # never rounded up to 1
     return texts

@@ -10,10 +10,11 @@ from ga2m_ref.explain._html.tables import Table, layers_of, to_digits, two_digit
 from ga2m_ref.model import AdditiveModel
 from ga2m_ref.plots import _wording as wording
 from ga2m_ref.plots._chart import Chart, main_classes
-from ga2m_ref.plots._checks import LINE_COLOURS
-from ga2m_ref.plots._names import shorten_all, visible
-from ga2m_ref.plots._numbers import WholeNumbers, ratio_ticks, round_ticks
-from ga2m_ref.plots._residuals import Dots, Residuals
+from ga2m_ref.plots._layout import Layout
+from ga2m_ref.plots._names import visible
+from ga2m_ref.plots._numbers import ratio_ticks, round_ticks, tick_labels
+from ga2m_ref.plots._parts import LINE_COLOURS, Dots
+from ga2m_ref.plots._residuals import Residuals
 from ga2m_ref.style import DIVERGING
 
 MAX_LEVELS = 1000  # in a chart; the picker and the table under it hold any number
@@ -58,18 +59,21 @@ def _feature(model: AdditiveModel, i: int) -> dict[str, Any]:
 
 
 def _term(words: wording.Words, k: int, residuals: Residuals | None) -> dict[str, Any]:
-    chart = Chart(words.model, k, MAX_LEVELS)
-    term, rulers, dots = chart.term, [], []
-    for c in range(0 if chart.is_map else chart.tables.shape[-1]):
+    model, rulers, dots = words.model, [], []
+    for c in range(np.size(model.intercept)):
+        chart = Chart(model, k, c, MAX_LEVELS)
+        if chart.is_map:  # which has a key in place of a ruler
+            break
         means = [residuals.partial(k, chart.layout, c)] if residuals and not chart.is_pair else []
-        rulers.append(_scale(*chart.limits([c], *[each.up for each in means]), words.multiplied()))
+        rulers.append(_scale(*chart.limits(*[each.up for each in means]), words.multiplied()))
         dots += [_dots(chart.layout.to_place(each.across), each, rulers[c]) for each in means]
-    scores, half = (layers_of(table, term.weights.shape) for table in chart.tables)
+    term, half = model.terms[k], model.half_widths(k)
+    scores = layers_of(term.scores, term.weights.shape)
     return {
-        "axes": [_axis(words.model, chart, axis) for axis in range(len(term.features))],
+        "axes": [_axis(layout, k, axis) for axis, layout in enumerate(chart.layouts)],
         # A large table gets fewer digits, which still leaves more than any sum prints.
         "scores": to_digits(scores, 13 if scores.size < 2000 else 8),
-        "band": two_digits(half) if chart.has_band else None,
+        "band": None if half is None else two_digits(layers_of(half, term.weights.shape)),
         "weights": [int(w) if w % 1 == 0 else float(f"{w:.6g}") for w in term.weights.flat],
         "isSmooth": chart.is_smooth,
         "mainClass": main_classes(term, 1)[0],
@@ -137,7 +141,7 @@ def _scale(low: float, high: float, multiplied: str | None = None) -> dict[str, 
         return {"isNumeric": True, "ticks": shares.round(5).tolist(), "tickLabels": labels}
 
     ticks = round_ticks(low, high, 7)
-    scale = ruler(ticks, WholeNumbers().format_ticks(list(ticks))) | {"low": low, "high": high}
+    scale = ruler(ticks, tick_labels(ticks)) | {"low": low, "high": high}
     return scale | ({"ratios": ruler(*ratio_ticks(low, high))} if multiplied else {})
 
 
@@ -147,24 +151,20 @@ def _dots(places: np.ndarray, dots: Dots, scale: dict[str, Any]) -> list:
     return np.column_stack([places, *shares.clip(0, 1)]).round(3).tolist()
 
 
-def _axis(model: AdditiveModel, chart: Chart, axis: int) -> dict[str, Any]:
-    layout, i = chart.layouts[axis], chart.term.features[axis]
-    labels = [visible(label) for label in wording.bin_labels(model.features[i], chart.is_pair)]
-    long = layout.tick_labels
-    if not layout.is_numeric:
-        long = shorten_all([labels[b] for b in layout.bins[layout.ticks]], 44)
+def _axis(layout: Layout, k: int, axis: int) -> dict[str, Any]:
+    model = layout.model
+    labels = wording.bin_labels(model.features[layout.i], len(model.terms[k].features) == 2)
     along = "low", "high", "middles", "ticks", "squeezed", "flattened"
     return {
         **{key: layout.to_place(np.array(getattr(layout, key))).round(5).tolist() for key in along},
-        "feature": int(i),
-        "labels": labels,
-        "listed": wording.listed_bins(model, chart.k, axis).tolist(),
+        "feature": int(layout.i),
+        "labels": [visible(label) for label in labels],
+        "listed": wording.listed_bins(model, k, axis).tolist(),
         "drawn": layout.bins.tolist(),
-        "isPoints": layout.is_points,
         "levels": [(place, visible(label)) for place, label in layout.levels.items()],
         "nApart": layout.n_apart,
         "isNumeric": layout.is_numeric,
         "remark": layout.remark,
-        "tickLabels": layout.tick_labels,
-        "longTickLabels": long,
+        "tickLabels": layout.tick_labels(),
+        "longTickLabels": layout.tick_labels(44),
     }

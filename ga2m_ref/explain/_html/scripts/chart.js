@@ -39,7 +39,6 @@ export class Chart {
     this.top = this.isTall ? foot : across.ratios ? 26 : 12;
     this.right = 20 + highest([0, ...(up.ratios?.tickLabels.map(widthOf) ?? [])]);
     this.width = Math.max(room - this.left - this.right, LEVEL_ROOM * levelsOf(across));
-    this.pad = first.isPoints && first.isNumeric ? 0.08 : 0; // so that an end point is whole
 
     const [width, height] = [this.left + this.width + this.right, this.top + this.height + foot];
     this.svg = document.createElementNS("http://www.w3.org/2000/svg", "svg");
@@ -70,8 +69,7 @@ export class Chart {
 
   /** @param {number} share */
   x(share) {
-    const inner = (share + this.leftStrip) / (1 + this.leftStrip);
-    return this.left + (this.pad + inner * (1 - 2 * this.pad)) * this.width;
+    return this.left + ((share + this.leftStrip) * this.width) / (1 + this.leftStrip);
   }
 
   /** @param {number} share */

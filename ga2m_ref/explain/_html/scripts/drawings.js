@@ -30,14 +30,13 @@ export function drawLines(term, name, c) {
         const [low, height, high] = [-half, 0, half].map((gap) => shareOf(scale, score + gap));
         return { b, low, height, high };
       })
-      .filter(({ b }) => hasRows[b] || (!axis.isPoints && first >= 0 && first < b && b < last));
-    const shift =
-      (axis.isNumeric ? 0.1 : 0.7 / axis.drawn.length) * ((n + 0.5) / levels.length - 0.5);
+      .filter(({ b }) => hasRows[b] || (axis.isNumeric && first >= 0 && first < b && b < last));
+    const shift = (0.7 / axis.drawn.length) * ((n + 0.5) / levels.length - 0.5);
     const colour = data.lineColours[n];
-    if (axis.isPoints) drawPoints(chart, axis, bins, colour, shift);
-    else drawCurve(chart, axis, bins, colour, term.isSmooth);
+    if (axis.isNumeric) drawCurve(chart, axis, bins, colour, term.isSmooth);
+    else drawPoints(chart, axis, bins, colour, shift);
   }
-  const aside = axis.isPoints ? 0.25 / Math.max(axis.drawn.length, 6) : 0;
+  const aside = axis.isNumeric ? 0 : 0.25 / Math.max(axis.drawn.length, 6);
   if (term.dots) drawMeans(chart, term.dots[c], "#000", aside);
 
   const other = term.axes[1 - term.along];

@@ -203,11 +203,10 @@ export class TermReader {
   /** Outline the picked bin of each axis, across the whole chart. @param {number[]} places */
   mark(places) {
     const outlines = this.ruled.map((n, r) => {
-      const { drawn, low, high, middles, isPoints, isNumeric } = this.term.axes[n];
+      const { drawn, low, high } = this.term.axes[n];
       const b = drawn.indexOf(places[n]);
       if (b < 0) return "";
-      const isPoint = isPoints && isNumeric && this.ruled.length === 1;
-      const [from, to] = isPoint ? [middles[b] - 0.07, middles[b] + 0.07] : [low[b], high[b]];
+      const [from, to] = [low[b], high[b]];
       return r === 0 ? this.chart.box(from, to, 0, 1) : this.chart.box(0, 1, from, to);
     });
     this.chart.marker.setAttribute("d", outlines.join(""));

@@ -137,12 +137,11 @@ interface Check {
 }
 
 interface Ruler {
+  /** Whether it is a number line. If not, scores are drawn as dots. */
   isNumeric: boolean;
   ticks: number[];
   tickLabels: string[];
   longTickLabels?: string[];
-  /** Whether nothing lies between its places, so that scores are drawn as dots. */
-  isPoints?: boolean;
   squeezed?: [number, number][];
   flattened?: [number, number][];
   /** A second ruler, on the opposite side. */
