@@ -49,9 +49,11 @@ def around(features, codes, pairs=(), link="identity", rng=None):
     model = AdditiveModel(tuple(features), tuple(terms), np.zeros(classes)[()], link).centred()
     if link in ("logit", "softmax"):
         labels = np.array(["a", "b", 'c"'][: 2 + len(classes)])
-        return GA2MClassifier()._store(model, State(by_name=True, classes=labels))
+        return GA2MClassifier()._store(
+            State(model=model, by_name=True, attributes={"classes_": labels})
+        )
     objective = "poisson_deviance" if link == "log" else "rmse"
-    return GA2MRegressor(objective=objective)._store(model, State(by_name=True))
+    return GA2MRegressor(objective=objective)._store(State(model=model, by_name=True))
 
 
 def every_input(*estimators):

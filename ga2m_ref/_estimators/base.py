@@ -26,6 +26,8 @@ from ga2m_ref._estimators.views import ReadOnlyList, TermScores, in_place_of, wi
 from ga2m_ref._fit.losses import Loss, named_loss
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inference import intervals
+from ga2m_ref._inference.noise import Noise
+from ga2m_ref._inference.quality import facts_of
 from ga2m_ref._inputs import new_rows, requests
 from ga2m_ref._inputs.parameters import share
 from ga2m_ref._inputs.table import read_table
@@ -53,8 +55,6 @@ class AdditiveEstimator(BaseEstimator, ABC):
     _error_bits: ClassVar[int] = 24  # the binary digits that are kept of the covariance's roots
 
     feature_types: Any
-    model_: AdditiveModel
-    _state: State
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, init_score: Any = None, groups: Any = None
@@ -78,10 +78,17 @@ class AdditiveEstimator(BaseEstimator, ABC):
             frame, y, sample_weight, init_score, groups, given=self._reading(len(frame))
         )
         fit = self._run_engine(rows)
-        target_name = str(y.name) if isinstance(y, pd.Series) and y.name is not None else None
-        state = State.of(fit, rows, by_name, target_name, classes)
+        has_noise = classes is None and fit.held_out_scores is not None
+        state = State(
+            by_name=by_name,
+            target_name=str(y.name) if isinstance(y, pd.Series) and y.name is not None else None,
+            attributes=fit.attributes | {"classes_": classes},
+            facts=facts_of(fit, rows),
+            noise=Noise.measured(fit, rows) if has_noise else None,
+            model=finished_model(fit, rows, self._error_bits),
+        )
         warn(fit.findings)
-        return self._store(finished_model(fit, rows, self._error_bits), state)
+        return self._store(state)
 
     @abstractmethod
     def _reading(self, n_rows: int) -> dict[str, Any]:
@@ -95,32 +102,48 @@ class AdditiveEstimator(BaseEstimator, ABC):
     def _loss(self) -> Loss:
         """By which the fitted model is judged."""
 
-    def _store(self, model: AdditiveModel, state: State) -> Self:
+    def _store(self, state: State) -> Self:
         """Take on the whole fitted state in one step, which Ctrl-C cannot split."""
-        self.__dict__.update(model_=tidied(model), _state=state)
+        self._fitted = replace(state, model=tidied(state.model))
         return self
+
+    @property
+    def _state(self) -> State:
+        check_is_fitted(self)
+        return self._fitted
 
     # ---- The tables
 
     @property
+    def model_(self) -> AdditiveModel:
+        """The fitted :class:`~ga2m_ref.model.AdditiveModel`."""
+        return self._state.model
+
+    @model_.setter
+    def model_(self, model: AdditiveModel) -> None:
+        if not isinstance(model, AdditiveModel):
+            raise TypeError(f"model_ must be an AdditiveModel, not a {type(model).__name__}.")
+        self._fitted = replace(self._state, model=model)
+
+    @property
     def intercept_(self) -> float | np.ndarray:
         """The mean training score on the link scale; one for each of three or more classes."""
-        return self._model.intercept
+        return self.model_.intercept
 
     @intercept_.setter
     def intercept_(self, value: Any) -> None:
         new = in_place_of(self.intercept_, value, "intercept_")
-        self.model_ = self._model.logged("The intercept was set by hand.", intercept=new[()])
+        self.model_ = self.model_.logged("The intercept was set by hand.", intercept=new[()])
 
     @property
     def term_names_(self) -> list[str]:
         """The main effects, named after their features, and then the pairs, named "a & b"."""
-        return ReadOnlyList(self._model.term_names)
+        return ReadOnlyList(self.model_.term_names)
 
     @property
     def term_features_(self) -> list[tuple[int, ...]]:
         """The column positions of each term."""
-        return ReadOnlyList(term.features for term in self._model.terms)
+        return ReadOnlyList(term.features for term in self.model_.terms)
 
     @property
     def term_scores_(self) -> list[np.ndarray]:
@@ -133,17 +156,17 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
     @term_scores_.setter
     def term_scores_(self, tables: Any) -> None:
-        self.model_ = with_tables(self._model, tables)
+        self.model_ = with_tables(self.model_, tables)
 
     @property
     def n_features_in_(self) -> int:
         """The number of columns seen by `fit`."""
-        return len(self._model.features)
+        return len(self.model_.features)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
         """The column names seen by `fit`. As in scikit-learn, only if all were strings."""
-        names = [feature.name for feature in self._model.features]
+        names = [feature.name for feature in self.model_.features]
         if not (self._state.by_name and all(isinstance(name, str) for name in names)):
             raise AttributeError("feature_names_in_ needs a fit on columns named by strings.")
         return np.broadcast_to(np.array(names, dtype=object), len(names))  # a read-only view
@@ -153,12 +176,12 @@ class AdditiveEstimator(BaseEstimator, ABC):
         """SHAP sets None, after which columns are matched by position."""
         if names is not None:
             raise AttributeError("feature_names_in_ is set by fit: rename the columns and refit.")
-        self._state = replace(self._state, by_name=False)
+        self._fitted = replace(self._state, by_name=False)
 
     @property
     def edits_(self) -> tuple[str, ...]:
         """One sentence for each edit since the fit, oldest first. They are saved and reported."""
-        return self._model.edits
+        return self.model_.edits
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -166,7 +189,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
         They sum to ``term_importances().sum()``. ``RFE`` and ``SelectFromModel`` read them.
         """
-        model = self._model
+        model = self.model_
         importances = np.zeros(len(model.features))
         for term, importance in zip(model.terms, model.term_importances()):
             importances[list(term.features)] += importance / len(term.features)
@@ -178,7 +201,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
         ``intercept_ + eval_terms(X).sum(axis=1)`` is the prediction on the link scale.
         """
-        return self._model.eval_terms(self._read_rows(X)[1])
+        return self.model_.eval_terms(self._read_rows(X)[1])
 
     def term_importances(self, importance_type: str = "rms") -> np.ndarray:
         """The size of each term over the weighted training rows, in the order of `term_names_`.
@@ -187,7 +210,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             importance_type: "rms" is √E[f²], as in Lou et al. (2013). "avg_weight" is the mean
                 absolute score, which InterpretML reports. "min_max" is the range of the scores.
         """
-        return self._model.term_importances(importance_type)
+        return self.model_.term_importances(importance_type)
 
     # ---- Explanations
 
@@ -215,7 +238,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         test = None
         if X is not None:
             test = self._labelled_rows(X, y, sample_weight, init_score, self._loss())
-        return GlobalExplanation(self._model, name=name, test=test, **self._description())
+        return GlobalExplanation(self.model_, name=name, test=test, **self._description())
 
     def explain_local(
         self, X: Any, y: Any = None, name: str | None = None, init_score: Any = None
@@ -253,7 +276,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             others = self._read_rows(background)[1]
         except (TypeError, ValueError) as error:  # its message calls every table X
             raise type(error)(f"background is read like X, and cannot be used. {error}") from None
-        return shapley_values(self._model, rows, others)
+        return shapley_values(self.model_, rows, others)
 
     # ---- How sure it is
 
@@ -262,7 +285,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
         Print it, or read its fields: see :class:`~ga2m_ref.explain.Summary`.
         """
-        model, facts = self._model, self._state.facts
+        model, facts = self.model_, self._state.facts
         if set(model.edits) - {purify._EDIT}:  # the figures describe other predictions
             facts = replace(facts, loss=None, constant_loss=None, r2=None, auc=None)
         return Summary(**vars(facts), _model=model)
@@ -270,9 +293,9 @@ class AdditiveEstimator(BaseEstimator, ABC):
     @property
     def dof_(self) -> float:
         """The degrees of freedom of the standard errors. With few, the intervals are wider."""
-        if self._model.covariance is None:
+        if self.model_.covariance is None:
             raise AttributeError("dof_ needs a model with confidence intervals.")
-        return self._model.covariance.dof
+        return self.model_.covariance.dof
 
     def term_interval(self, feature: Any, values: Any, level: float = 0.95) -> np.ndarray:
         """A confidence interval for one term, on the link scale: values (× classes) × 2.
@@ -289,7 +312,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         Raises:
             ValueError: If the term has no band. The message gives the reason.
         """
-        model = self._model
+        model = self.model_
         k = requests.one_term(model, feature, "term_interval")
         self._require_bands([k])
         X = requests.term_values(model, k, feature, values)
@@ -314,7 +337,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         a, b = self._read_rows(A)[1], self._read_rows(B)[1]
         if len(a) != len(b) and 1 not in (len(a), len(b)):
             raise ValueError(f"A has {len(a):,} rows, so B needs as many or one, not {len(b):,}.")
-        found = intervals.contrast(self._model, a, b, share(level, "level"))
+        found = intervals.contrast(self.model_, a, b, share(level, "level"))
         by_class = partial(pd.Series, index=self._state.classes)
         return intervals.Contrast(*map(by_class if np.ndim(found.estimate) else float, found))
 
@@ -340,22 +363,22 @@ class AdditiveEstimator(BaseEstimator, ABC):
             level: The chance that one interval holds the true ratio.
             values: The values to give rows for, in place of every bin.
         """
-        model, level = self._model, share(level, "level")
+        model, level = self.model_, share(level, "level")
         i = requests.used_feature(model, feature, "ratios")
         words = Words(model, self._state.target_name, self._state.classes)
         return ratios(words, i, reference, level, values)
 
     def _require_bands(self, terms: Sequence[int] | None = None) -> None:
-        if not intervals.has_bands(self._model, terms):
+        if not intervals.has_bands(self.model_, terms):
             raise ValueError(
-                intervals.why_no_bands(self._model, self._state.facts.rows is not None)
+                intervals.why_no_bands(self.model_, self._state.facts.rows is not None)
             )
 
     # ---- Edits
 
     def purified(self) -> Self:
         """A copy with the same predictions, whose pairs hold no main effect."""
-        return self._with_model(purify.purified(self._model))
+        return self._with_model(purify.purified(self.model_))
 
     def without(self, *terms: str | int | tuple[str | int, ...]) -> Self:
         """A copy without some terms. The others stay as they are: nothing is refitted.
@@ -364,7 +387,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             terms: A feature's name or position removes its main effect and all of its pairs.
                 A pair is a tuple, or a name such as ``"a & b"``.
         """
-        return self._with_model(without(self._model, terms))
+        return self._with_model(without(self.model_, terms))
 
     def flattened(self, feature: str | int, low: Any = None, high: Any = None) -> Self:
         """A copy that gives one score, their mean over the training rows, to a range of values.
@@ -379,7 +402,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             low: The lowest value of the range, or a list of categories. None is an open end.
             high: The highest value of the range. None is an open end.
         """
-        return self._with_model(flattened(self._model, feature, low, high))
+        return self._with_model(flattened(self.model_, feature, low, high))
 
     def monotonized(self, feature: str | int, direction: int | str) -> Self:
         """The nearest model whose prediction never falls, or never rises, with a feature.
@@ -393,7 +416,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
             direction: 1 or ``"increasing"``, -1 or ``"decreasing"``. For two classes, it refers
                 to the probability of ``classes_[1]``. More classes are refused.
         """
-        return self._with_model(monotonized(self._model, feature, direction))
+        return self._with_model(monotonized(self.model_, feature, direction))
 
     def recalibrated(
         self, X: Any, y: Any, sample_weight: Any = None, init_score: Any = None
@@ -408,7 +431,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         """
         loss = named_loss("log_loss" if is_classifier(self) else "rmse")  # a sum may include a 0
         rows = self._labelled_rows(X, y, sample_weight, init_score, loss)
-        return self._with_model(recalibrated(self._model, rows))
+        return self._with_model(recalibrated(self.model_, rows))
 
     def simplified(
         self,
@@ -431,7 +454,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
                 the squared error (not its root) for ``"rmse"``, the log loss for classes.
         """
         rows = self._labelled_rows(X, y, sample_weight, init_score, self._loss())
-        return self._with_model(simplified(self._model, rows, tolerance))
+        return self._with_model(simplified(self.model_, rows, tolerance))
 
     def _with_model(self, model: AdditiveModel) -> Self:
         """A copy that shares no table with this estimator."""
@@ -441,7 +464,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted estimator as JSON, which :func:`ga2m_ref.load` reads back exactly."""
-        saving.save(handed_over(self, self._model), path)
+        saving.save(handed_over(self, self.model_), path)
 
     def to_sql(
         self,
@@ -463,20 +486,10 @@ class AdditiveEstimator(BaseEstimator, ABC):
             init_score: The column that holds the offset (one for each of three or more classes),
                 or 0 for none.
         """
-        new_rows.check_offset(self._model, init_score)
-        return to_sql(self._model, table, keep, init_score, self._state.classes)
+        new_rows.check_offset(self.model_, init_score)
+        return to_sql(self.model_, table, keep, init_score, self._state.classes)
 
     # ---- Reading new rows
-
-    @property
-    def _model(self) -> AdditiveModel:
-        check_is_fitted(self, "model_")
-        return self.model_
-
-    @property
-    def _fitted_state(self) -> State:
-        check_is_fitted(self, "model_")
-        return self._state
 
     def _description(self) -> dict[str, Any]:
         """What both explanations are told."""
@@ -485,11 +498,11 @@ class AdditiveEstimator(BaseEstimator, ABC):
 
     def _read_rows(self, X: Any) -> tuple[pd.DataFrame, np.ndarray]:
         """New rows as the user's cells in the model's column order, and as its float matrix."""
-        return new_rows.read_new_rows(X, self._model, self._state.by_name, type(self).__name__)
+        return new_rows.read_new_rows(X, self.model_, self._state.by_name, type(self).__name__)
 
     def _offset(self, init_score: Any, frame: pd.DataFrame) -> np.ndarray | None:
-        new_rows.check_offset(self._model, init_score)
-        return read_offset(init_score, frame, np.size(self._model.intercept))
+        new_rows.check_offset(self.model_, init_score)
+        return read_offset(init_score, frame, np.size(self.model_.intercept))
 
     def _matrix_and_scores(self, X: Any, init_score: Any) -> tuple[np.ndarray, np.ndarray]:
         """That matrix, and the rows' predictions on the link scale, offset included."""
@@ -501,7 +514,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         self, X: Any, y: Any, sample_weight: Any, init_score: Any, loss: Loss
     ) -> Rows:
         """The rows of positive weight, always with weights and an offset. y must suit the loss."""
-        (frame, matrix), model = self._read_rows(X), self._model
+        (frame, matrix), model = self._read_rows(X), self.model_
         new_rows.check_offset(model, init_score)
         init_score, classes = 0 if init_score is None else init_score, self._state.classes
         kept, y, _, w, offset, _ = read_vectors(
@@ -510,10 +523,8 @@ class AdditiveEstimator(BaseEstimator, ABC):
         w = np.ones(len(y)) if w is None else w / w.max()
         return Rows(matrix[kept], y, list(model.features), loss, w, offset)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name == "model_" and not isinstance(value, AdditiveModel):
-            raise TypeError(f"model_ must be an AdditiveModel, not a {type(value).__name__}.")
-        super().__setattr__(name, value)
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_fitted")
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -50,7 +50,7 @@ class BoulevardRegressor(AdditiveRegressor):
     @property
     def sigma_(self) -> float:
         """The estimated standard deviation of the noise."""
-        return float(self._fitted_state.facts.dispersion or 0) ** 0.5
+        return float(self._state.facts.dispersion or 0) ** 0.5
 
     def _reading(self, n_rows: int) -> dict[str, Any]:
         one_of(self.objective, "objective", (None, "rmse"))

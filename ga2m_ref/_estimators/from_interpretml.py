@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from ga2m_ref._estimators.ga2m import GA2MClassifier, GA2MRegressor
 from ga2m_ref._io.state import State
-from ga2m_ref.model import AdditiveModel, Feature, Link, Term
+from ga2m_ref.model import LINKS, AdditiveModel, Feature, Link, Term
 from ga2m_ref.plain.binning import rounded_outward
 
 _LINKS: dict[str, Link] = {
@@ -60,9 +60,11 @@ def from_interpretml(ebm: Any) -> GA2MClassifier | GA2MRegressor:
     )
 
     by_name = any(f.name != f"feature_{i:04}" for i, f in enumerate(features))
-    if link in ("logit", "softmax"):
-        return GA2MClassifier()._store(model, State(by_name, classes=np.array(ebm.classes_)))
-    return GA2MRegressor(objective=getattr(ebm, "objective", None))._store(model, State(by_name))
+    classes = np.array(ebm.classes_) if LINKS[link].is_for_classes else None
+    state = State(model=model, by_name=by_name, attributes={"classes_": classes})
+    if classes is None:
+        return GA2MRegressor(objective=getattr(ebm, "objective", None))._store(state)
+    return GA2MClassifier()._store(state)
 
 
 def _refuse_what_has_no_form_here(ebm: Any) -> None:

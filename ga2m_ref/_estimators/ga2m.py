@@ -49,8 +49,8 @@ class _Boosted:
         z is the evidence for the pair, in standard deviations of chance, once the pairs chosen
         before it are accounted for. It is NaN for a pair too far down to be tested.
         """
-        ranking = Frame(self._fitted_state.table("pair_ranking_"))
-        terms = {term.features: term for term in self._model.terms}
+        ranking = Frame(self._state.table("pair_ranking_"))
+        terms = {term.features: term for term in self.model_.terms}
         found = [terms.get(pair) for pair in zip(ranking.i, ranking.j)]
         return ranking.assign(
             in_model=np.array([term is not None for term in found], bool),
@@ -63,7 +63,7 @@ class _Boosted:
 
         The stages are "mains" and "pairs", and round 0 is the start of each.
         """
-        return Frame(self._fitted_state.table("validation_curve_"), copy=True)
+        return Frame(self._state.table("validation_curve_"), copy=True)
 
     def _run_engine(self, rows: Rows) -> Fit:
         settings = read_settings(self, [feature.name for feature in rows.features])
@@ -120,9 +120,6 @@ class GA2MRegressor(_Boosted, AdditiveRegressor):
         random_state: The seed: an integer, a ``RandomState``, or None for a new one each fit.
         progress: Whether a long fit shows a progress bar. None shows it in a terminal or a
             notebook, and not in a log file.
-
-    Attributes:
-        model_: The fitted :class:`~ga2m_ref.model.AdditiveModel`.
 
     Example:
         >>> x = np.repeat([0.0, 1.0], 200)

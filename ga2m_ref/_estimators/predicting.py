@@ -23,7 +23,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
 
     def predict(self, X: Any, init_score: Any = None) -> np.ndarray:
         """E[y] for each row. ``init_score=0`` gives the rate per unit of exposure."""
-        return self._model.inverse_link(self._matrix_and_scores(X, init_score)[1])
+        return self.model_.inverse_link(self._matrix_and_scores(X, init_score)[1])
 
     def score(self, X: Any, y: Any, sample_weight: Any = None, init_score: Any = None) -> float:
         """R² of the predictions."""
@@ -51,7 +51,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
         """
         one_of(kind, "kind", ("prediction", "confidence", "reproduction"))
         self._require_bands()
-        model, level = self._model, share(level, "level")
+        model, level = self.model_, share(level, "level")
         matrix, F = self._matrix_and_scores(X, init_score)
         if kind != "prediction":
             fits = 2 if kind == "reproduction" else 1  # whose errors add
@@ -84,14 +84,14 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
     @property
     def classes_(self) -> np.ndarray:
         """The class labels, sorted. They may be replaced by as many others."""
-        return np.asarray(self._fitted_state.classes)
+        return np.asarray(self._state.classes)
 
     @classes_.setter
     def classes_(self, labels: Any) -> None:
         labels, n = np.asarray(labels), len(self.classes_)
         if labels.shape != (n,) or len(set(labels)) != n:
             raise ValueError(f"classes_ must be an array of {n} different labels.")
-        self._state = replace(self._state, classes=labels)
+        self._store(replace(self._state, attributes=self._state.attributes | {"classes_": labels}))
 
     def decision_function(self, X: Any, init_score: Any = None) -> np.ndarray:
         """The log-odds of ``classes_[1]`` or, with three or more classes, rows × class scores."""
@@ -99,7 +99,7 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
 
     def predict_proba(self, X: Any, init_score: Any = None) -> np.ndarray:
         """The probability of each class: rows × classes, in the order of ``classes_``."""
-        scores, to_probability = self._matrix_and_scores(X, init_score)[1], self._model.inverse_link
+        scores, to_probability = self._matrix_and_scores(X, init_score)[1], self.model_.inverse_link
         return to_probability(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores)
 
     def predict(self, X: Any, init_score: Any = None) -> np.ndarray:
@@ -122,8 +122,8 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
         """
         one_of(kind, "A classifier's kind of interval", ("confidence",))
         self._require_bands()
-        reach = self._model.t_quantile(share(level, "level"))
-        return intervals.mean_interval(self._model, *self._matrix_and_scores(X, init_score), reach)
+        reach = self.model_.t_quantile(share(level, "level"))
+        return intervals.mean_interval(self.model_, *self._matrix_and_scores(X, init_score), reach)
 
     def _reading(self, n_rows: int) -> dict[str, Any]:
         return vars(self) | {"objective": "log_loss"}

@@ -28,7 +28,7 @@ class _Splines:
     @property
     def edf_(self: Any) -> np.ndarray:
         """Each term's effective degrees of freedom: near 1 for a line, NaN if edited."""
-        edf = np.array([term.edf for term in self._model.terms], dtype=float)
+        edf = np.array([term.edf for term in self.model_.terms], dtype=float)
         return np.broadcast_to(edf, len(edf))  # read-only, since a write would change nothing
 
     def _run_engine(self, rows: Rows) -> Fit:

@@ -29,7 +29,7 @@ class TermScores(ReadOnlyList):
     """The terms' tables. To assign one of them changes the estimator's model."""
 
     def __init__(self, estimator: Any) -> None:
-        super().__init__(term.scores for term in estimator._model.terms)
+        super().__init__(term.scores for term in estimator.model_.terms)
         self._estimator = estimator
 
     def __setitem__(self, key: Any, value: Any) -> None:  # type: ignore[override]

@@ -5,26 +5,21 @@ import json
 import os
 import reprlib
 import zlib
-from dataclasses import fields, is_dataclass
+from dataclasses import replace
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from types import NoneType
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 from sklearn.base import is_classifier
 
-from ga2m_ref._covariance import Covariance
 from ga2m_ref._files import write_text
-from ga2m_ref._inference.noise import Noise
-from ga2m_ref._inference.quality import Facts
 from ga2m_ref._io import older_formats
 from ga2m_ref._io.state import TABLES, State
-from ga2m_ref._io.values import finite, packed, tuple_of, typed, value_from_json, value_to_json
-from ga2m_ref.model import LINKS, AdditiveModel, Feature, Term, _require
+from ga2m_ref._io.values import from_json, to_json, typed
+from ga2m_ref.model import LINKS, _require
 
 FORMAT = "ga2m_ref"
 FORMAT_VERSION = 3
@@ -34,25 +29,21 @@ _FAULTS = ArithmeticError, AttributeError, LookupError, TypeError, ValueError, z
 
 # A file can only choose among these, so loading one imports and runs nothing of its own.
 _ESTIMATORS = "BoulevardRegressor GA2MClassifier GA2MRegressor SplineClassifier SplineRegressor"
+_ATTRIBUTES = {"classes_": np.ndarray} | dict.fromkeys(TABLES, pd.DataFrame)
 
 
 def save(estimator: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator. A user's subclass is saved as the class of ours that it extends."""
     ours: Any = next(c for c in type(estimator).__mro__ if c.__module__.startswith("ga2m_ref."))
-    state = estimator._state
-    attributes = [name for name in ("classes_", *TABLES) if hasattr(ours, name)]
+    parameters = {name: getattr(estimator, name) for name in ours().get_params()}
+    attributes = {name: getattr(estimator, name) for name in _ATTRIBUTES if hasattr(ours, name)}
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "written_by": version("ga2m-ref"),
         "estimator": ours.__name__,
-        "parameters": {n: value_to_json(getattr(estimator, n)) for n in ours().get_params()},
-        "by_name": state.by_name,
-        "target_name": state.target_name,
-        "attributes": {name: value_to_json(getattr(estimator, name)) for name in attributes},
-        "facts": _to_json(state.facts),
-        "noise": _to_json(state.noise),
-        "model": _to_json(estimator.model_),
+        "parameters": to_json(parameters),
+        **to_json(replace(estimator._state, attributes=attributes)),
     }
     document["sha256"] = checksum(document)
     text = json.dumps(document, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
@@ -74,26 +65,16 @@ def load(path: str | os.PathLike[str]) -> Any:
         name = saved["estimator"]
         _require(name in _ESTIMATORS.split(), f"The estimator {reprlib.repr(name)} is unknown")
         cls = getattr(import_module("ga2m_ref"), name)
-        estimator = cls(**{n: value_from_json(v) for n, v in saved["parameters"].items()})
-        attributes = {
-            name: typed(value_from_json(saved["attributes"][name]), kind)
-            for name, kind in [("classes_", np.ndarray), *((n, pd.DataFrame) for n in TABLES)]
-            if hasattr(cls, name)
-        }
-        state = State(
-            typed(saved["by_name"], bool),
-            typed(saved["target_name"], str, NoneType),
-            attributes.pop("classes_", None),
-            _from_json(Facts, saved["facts"]),
-            _from_json(Noise | None, saved["noise"]),
-            attributes,
-        )
-        model = _from_json(AdditiveModel, saved["model"])
-        _check(model, state, estimator)
+        estimator = cls(**from_json(dict[str, Any], saved["parameters"]))
+        state = from_json(State, saved)
+        wanted = {name: kind for name, kind in _ATTRIBUTES.items() if hasattr(cls, name)}
+        attributes = {name: typed(state.attributes[name], kind) for name, kind in wanted.items()}
+        state = replace(state, attributes=attributes)
+        _check(state, estimator)
     except _FAULTS as error:
         fault = f"{error} is absent or unknown." if isinstance(error, KeyError) else error
         raise ValueError(f"{path} does not hold a valid model. {fault}") from error
-    return estimator._store(model, state)
+    return estimator._store(state)
 
 
 def _read(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -136,59 +117,10 @@ def checksum(document: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
-def _to_json(value: Any) -> Any:
-    """One of our records, with a key for each field. What prediction needs stays readable."""
-    match value:
-        case Covariance():
-            roots = [
-                {"features": _to_json(u), "root": packed(root)}
-                | ({"bases": [*map(packed, value.bases[u])]} if u in value.bases else {})
-                for u, root in value.roots.items()
-            ]
-            return {"dof": value_to_json(value.dof), "roots": roots}
-        case AdditiveModel() | Feature() | Term() | Facts() | Noise():
-            record = dict(vars(value))
-            if isinstance(value, Feature):
-                record["pair_bins"] = value.bin_map(in_pair=True)
-            if isinstance(value, Term):
-                record["spread"] = None if value.spread is None else packed(value.spread)
-                if not (value.weights % 1).any() and value.weights.max() < 2**53:
-                    record["weights"] = value.weights.astype(np.int64)
-            return {name: _to_json(item) for name, item in record.items()}
-        case tuple():
-            return [_to_json(item) for item in value]
-        case np.ndarray():
-            return value.tolist()
-    return value if isinstance(value, dict) else value_to_json(value)
-
-
-def _from_json(kind: Any, saved: Any) -> Any:
-    """The reverse of `_to_json`. The annotations of a record say what each key must hold."""
-    parts = get_args(kind)
-    if kind is Covariance:
-        entries = {tuple_of(e["features"], int): e for e in typed(saved["roots"], list)}
-        roots = {u: finite(entry["root"]) for u, entry in entries.items()}
-        bases = {u: [*map(finite, e["bases"])] for u, e in entries.items() if "bases" in e}
-        return Covariance(roots, _from_json(float, saved["dof"]), bases)
-    if isinstance(kind, type) and is_dataclass(kind):
-        return kind(**{f.name: _from_json(f.type, saved[f.name]) for f in fields(kind)})
-    if NoneType in parts:
-        return None if saved is None else _from_json(parts[0], saved)
-    if get_origin(kind) is tuple:
-        kinds = parts[:1] * len(saved) if ... in parts else parts
-        return tuple(_from_json(*pair) for pair in zip(kinds, typed(saved, list), strict=True))
-    if kind == NDArray[np.intp]:
-        return np.array(tuple_of(saved, int), dtype=np.intp)
-    if np.ndarray in (kind, *parts):
-        return finite(saved)[()]
-    if kind is float:
-        return float(typed(value_from_json(saved), float, int))
-    return typed(saved, str) if get_origin(kind) is Literal else typed(saved, *parts or [kind])
-
-
-def _check(model: AdditiveModel, state: State, estimator: Any) -> None:
+def _check(state: State, estimator: Any) -> None:
     """What a fit would ensure. The model has checked that its tables fit its bins."""
-    n_classes, terms, noise = max(2, np.size(model.intercept)), model.terms, state.noise
+    model, noise = state.model, state.noise
+    n_classes, terms = max(2, np.size(model.intercept)), model.terms
     class_axis = (n_classes,) if model.link == "softmax" else ()
     names, classes = {str(f.name) for f in model.features}, state.classes
     largest = [np.abs(table).max() for table in (model.intercept, *(t.scores for t in terms))]
@@ -218,7 +150,7 @@ def _check(model: AdditiveModel, state: State, estimator: Any) -> None:
         ),
         "The description of the noise is not sound": noise is None or noise.fits(model),
         "A table of the fit lacks a column": all(
-            set(TABLES[name]) <= set(table) for name, table in state.tables.items()
+            set(columns) <= set(state.table(name)) for name, columns in TABLES.items()
         ),
     }
     for fault, condition in conditions.items():

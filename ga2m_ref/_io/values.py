@@ -1,20 +1,83 @@
-"""Python values as strict JSON and back, with a check of each type."""
+"""Python values as strict JSON and back, with a check of each type.
+
+The annotations of a record say what its keys hold, so `to_json` writes them bare. A parameter can
+hold anything, so `value_to_json` names each type that JSON lacks.
+"""
 
 import base64
 import re
 import reprlib
 import zlib
 from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass
 from functools import partial
 from math import prod
-from typing import Any
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from ga2m_ref.model import _require
+from ga2m_ref._covariance import Covariance
+from ga2m_ref.model import Feature, Term, _require
 
+_Integers = tuple[int, ...]
 _DTYPE = re.compile(r"[<>|]([biuf]\d\d?|U[1-9]\d{0,5}|O)")
+
+
+def to_json(value: Any) -> Any:
+    """One of our records, with a key for each field. What prediction needs stays readable."""
+    match value:
+        case Covariance():
+            roots = [
+                {"features": to_json(u), "root": packed(root)}
+                | ({"bases": [*map(packed, value.bases[u])]} if u in value.bases else {})
+                for u, root in value.roots.items()
+            ]
+            return {"dof": value_to_json(value.dof), "roots": roots}
+        case _ if is_dataclass(value):
+            record = {name: to_json(item) for name, item in vars(value).items()}
+            if isinstance(value, Feature):
+                record["pair_bins"] = value.bin_map(in_pair=True).tolist()
+            if isinstance(value, Term):
+                record["spread"] = None if value.spread is None else packed(value.spread)
+                if not (value.weights % 1).any() and value.weights.max() < 2**53:
+                    record["weights"] = value.weights.astype(np.int64).tolist()
+            return record
+        case dict():
+            return {name: value_to_json(item) for name, item in value.items()}
+        case tuple():
+            return [to_json(item) for item in value]
+        case np.ndarray():
+            return value.tolist()
+    return value_to_json(value)
+
+
+def from_json(kind: Any, saved: Any) -> Any:
+    """The reverse of `to_json`, for a value with this annotation."""
+    parts = get_args(kind)
+    if kind is Covariance:
+        entries = {from_json(_Integers, e["features"]): e for e in typed(saved["roots"], list)}
+        roots = {u: finite(entry["root"]) for u, entry in entries.items()}
+        bases = {u: [*map(finite, e["bases"])] for u, e in entries.items() if "bases" in e}
+        return Covariance(roots, from_json(float, saved["dof"]), bases)
+    if isinstance(kind, type) and is_dataclass(kind):
+        return kind(**{f.name: from_json(f.type, saved[f.name]) for f in fields(kind)})
+    if NoneType in parts:
+        return None if saved is None else from_json(parts[0], saved)
+    if get_origin(kind) is dict:
+        return {name: value_from_json(item) for name, item in saved.items()}
+    if get_origin(kind) is tuple:
+        kinds = parts[:1] * len(saved) if ... in parts else parts
+        return tuple(from_json(*pair) for pair in zip(kinds, typed(saved, list), strict=True))
+    if kind == NDArray[np.intp]:
+        return np.array(from_json(_Integers, saved), dtype=np.intp)
+    if np.ndarray in (kind, *parts):
+        return finite(saved)[()]
+    if kind is float:
+        return float(typed(value_from_json(saved), float, int))
+    return typed(saved, str) if get_origin(kind) is Literal else typed(saved, *parts or [kind])
 
 
 def packed(table: np.ndarray) -> dict[str, Any]:
@@ -31,7 +94,7 @@ def packed(table: np.ndarray) -> dict[str, Any]:
 def finite(saved: Any) -> np.ndarray:
     """An array of finite floats, from nested lists or from what `packed` wrote."""
     if isinstance(saved, dict):
-        shape = tuple_of(saved["shape"], int)
+        shape = from_json(_Integers, saved["shape"])
         raw = zlib.decompressobj().decompress(
             base64.b64decode(saved["packed"]), 8 * prod(shape) + 1
         )
@@ -46,10 +109,6 @@ def typed(value: Any, *kinds: type) -> Any:
     if type(value) not in kinds:
         raise ValueError(f"A {type(value).__name__} stands in place of a {kinds[0].__name__}.")
     return value
-
-
-def tuple_of(values: Any, kind: type) -> tuple:
-    return tuple(typed(value, kind) for value in typed(values, list))
 
 
 def value_to_json(value: Any) -> Any:

@@ -316,6 +316,14 @@ def test_a_feature_in_no_term_leaves_only_its_name(way, by_name, tmp_path):
     assert_array_equal(loaded.predict(table), model.predict(table))
 
 
+@pytest.mark.filterwarnings("ignore::ga2m_ref.DataWarning")
+def test_removing_a_numbered_column_keeps_the_findings_that_only_hold_its_digit():
+    table = pd.DataFrame(np.arange(12.0).reshape(6, 2), columns=[6, 7])
+    model = GA2MRegressor(objective="rmse").fit(table, np.arange(6))
+    assert "6 rows" in model.summary().findings[0]
+    assert model.without(6).summary().findings == model.summary().findings
+
+
 def test_the_ranking_writes_a_name_as_text():
     model = GA2MRegressor(**QUICK).fit(X.rename(columns={"x": "=1+1"}), y)
     assert ",'=1+1 & " in model.pair_ranking_.to_csv()

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 from ga2m_ref import GA2MRegressor
-from ga2m_ref._io.state import State
 from ga2m_ref.model import Feature
 from tests.audit_models import LINKS, around, draw_targets, every_input, random_estimator, scores
 from tests.io.databases import DuckDB, PostgreSQL, SQLite, private_server
@@ -204,7 +203,7 @@ def test_huge_scores_give_probabilities_of_0_and_1(database, link):
 def test_long_class_labels_keep_their_own_columns(database):
     model, X = random_estimator("softmax")
     labels = np.array(["とても長い名前" * 3 + end for end in "abc"])
-    model = model._store(model.model_, State(by_name=True, classes=labels))
+    model.classes_ = labels
     result = database.run(model.to_sql("rows"), X)
     assert result.columns.is_unique
     np.testing.assert_allclose(result.iloc[:, 3:], model.predict_proba(X))
