@@ -135,17 +135,12 @@ def page(myst: str) -> NotebookNode:
     return v4.new_notebook(cells=[v4.new_markdown_cell(text, id="page")], metadata=KERNEL)
 
 
-def parts(edition: Edition = ENGLISH) -> list[dict]:
-    """The parts of the book's contents."""
-    return yaml.safe_load(edition.read(ROOT / "_toc.yml"))["parts"]
-
-
 def handout_names() -> dict[Path, str]:
     """Each chapter's file, and the name of its handout, in teaching order."""
-    names = {}
-    for part in parts():
+    names, files = {}, translation.all_pages()
+    for part in translation.contents()["parts"]:
         for entry in part["chapters"]:
-            file = next(ROOT.glob(f"{entry['file']}.*"))
+            file = files[entry["file"]]
             if part.get("numbered"):
                 names[file] = f"{len(names) + 1:02}_{file.stem}.ipynb"
             elif file.suffix == ".ipynb":
@@ -173,7 +168,7 @@ def jupyter_anchor(file: Path, slug: str, edition: Edition) -> str:
 def index(edition: Edition) -> NotebookNode:
     names = {file.with_suffix(""): (file, name) for file, name in handout_names().items()}
     lines = [edition.introduction]
-    for part in parts(edition):
+    for part in yaml.safe_load(edition.read(translation.CONTENTS))["parts"]:
         entries = [entry for entry in part["chapters"] if ROOT / entry["file"] in names]
         lines += [f"\n## {part['caption']}\n"] if entries else []
         for entry in entries:

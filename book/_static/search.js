@@ -58,8 +58,7 @@ function termsOf(query) {
     : words(run));
 }
 
-function rankSections(query) {
-  const wanted = termsOf(query);
+function rankSections(query, wanted) {
   const count = (text, phrase) => text.split(` ${phrase}`).length - 1;
   const sections = SECTIONS.map(section => ({
     ...section,
@@ -127,7 +126,9 @@ function addMarked(parent, text, terms) {
 Search.query = query => {
   const terms = termsOf(query);
   const pages = new Map();
-  for (const hit of rankSections(query)) pages.set(hit.page, [...(pages.get(hit.page) ?? []), hit]);
+  for (const hit of rankSections(query, terms)) {
+    pages.set(hit.page, [...(pages.get(hit.page) ?? []), hit]);
+  }
   const best = [...pages.values()].map(hits => hits.slice(0, 3));
   const total = hits => hits.reduce((sum, hit, k) => sum + hit.score / 3 ** k, 0);
   for (const hits of best.sort((a, b) => total(b) - total(a))) {

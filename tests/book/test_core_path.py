@@ -6,13 +6,13 @@ from pathlib import Path
 
 import nbformat
 import pytest
-import yaml
+
+from scripts import translation
 
 ROOT = Path(__file__).parents[2]
-TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
 CORE = [
     Path(chapter["file"]).name
-    for part in TOC["parts"]
+    for part in translation.contents()["parts"]
     for chapter in part["chapters"]
     if "★" in chapter.get("title", "")
 ]

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import nbformat
 import pytest
-import yaml
 
 from ga2m_ref.display import expect
 from scripts import prose_numbers
+from scripts.translation import all_pages
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("[!.]*.ipynb"))
@@ -139,8 +139,5 @@ def test_every_solution_is_folded(cells):
 
 
 def test_every_notebook_is_in_the_table_of_contents():
-    toc = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
-    listed = [chapter["file"] for part in toc["parts"] for chapter in part["chapters"]]
-    assert sorted(Path(file).stem for file in listed if file.startswith("notebooks/")) == [
-        path.stem for path in NOTEBOOKS
-    ]
+    listed = [file for name, file in all_pages().items() if name.startswith("notebooks/")]
+    assert sorted(listed) == NOTEBOOKS

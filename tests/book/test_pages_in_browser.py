@@ -17,7 +17,6 @@ from urllib.parse import unquote, urlsplit
 
 import nbformat
 import pytest
-import yaml
 from playwright.sync_api import expect, sync_playwright
 from pypdfium2 import PdfDocument
 
@@ -27,8 +26,7 @@ from scripts import translation
 
 ROOT = Path(__file__).parents[2]
 BUILT = ROOT / "_build" / "html"
-TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
-PAGES = [TOC["root"], *(entry["file"] for part in TOC["parts"] for entry in part["chapters"])]
+PAGES = list(translation.all_pages())
 JAPANESE = [f"ja/{page}" for page in translation.translated_pages()]
 LAPTOP = {"width": 1366, "height": 768}
 PHONE = {"width": 360, "height": 740}
