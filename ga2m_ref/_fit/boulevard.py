@@ -11,6 +11,7 @@ from ga2m_ref._covariance import Covariance
 from ga2m_ref._fit.alike import with_groups
 from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._fit.splines import axes, noise
+from ga2m_ref._fit.splines.noise import Residuals
 from ga2m_ref._fit.splines.solve import Target
 from ga2m_ref._messages import count, quote
 from ga2m_ref.model import AdditiveModel, Feature, Term, indicators
@@ -63,8 +64,8 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
     phi = target.dispersion(residual, np.ones(len(y)), w.sum() - dof)
 
     leverage = w / target.copies * sum(W[one[:, None], hot].sum(axis=1) for one in hot.T)
-    left = noise.Residuals(w * residual / phi, w / phi, target.copies, leverage)
-    findings = _missed_pair(features, bins, left, WG.trace(), rows.groups)
+    left = Residuals(w * residual / phi, w / phi, target.copies, leverage)
+    findings = _missed_pair(rows, bins, left, WG.trace())
     covariance, owed = phi * V, left.owed
     if rows.groups is not None or left.are_uneven(bins):
         R = noise.triangular_root(phi * W)
@@ -100,7 +101,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
         spread = np.where(H_w > 0, np.linalg.norm(roots[i,], axis=1), guess)
         weights = np.bincount(axis.bins, rows.weights, len(parents)).astype(float)
         terms.append(Term((i,), scores[parents], weights, np.hypot(spread[parents], bias)))
-        bases[i,] = [1.0 * (parents[:, None] == np.arange(feature.n_bins))]
+        bases[i,] = [indicators(parents, feature.n_bins).toarray()]
         shown.append(axis.feature)
     intercept = float(target.shift + target.scale * theta[0])
     model = AdditiveModel(
@@ -111,17 +112,11 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
     return Fit(model, held_out, findings, notes, attributes=attributes)
 
 
-def _missed_pair(
-    features: Sequence[Feature],
-    bins: Sequence[np.ndarray],
-    left: noise.Residuals,
-    edf: float,
-    groups: np.ndarray | None,
-) -> list[str]:
+def _missed_pair(rows: Rows, bins: list[np.ndarray], left: Residuals, edf: float) -> list[str]:
     """A pair whose effect is beyond chance, and beyond half a standard error of a prediction."""
-    quarters = [(f.name, noise.slices(bins_i, 4)) for f, bins_i in zip(features, bins)]
+    quarters = [(f.name, noise.slices(bins_i, 4)) for f, bins_i in zip(rows.features, bins)]
     for (a, of_a), (b, of_b) in combinations(quarters, 2):
-        if noise.has_pattern(4 * of_a + of_b, left.pull, left.precision, -edf / 4, groups):
+        if noise.has_pattern(4 * of_a + of_b, left.pull, left.precision, -edf / 4, rows.groups):
             return [
                 f"The residuals show an interaction of {a!r} and {b!r}, which main effects cannot "
                 "follow. GA2MRegressor and SplineRegressor can fit the pair, with bands."

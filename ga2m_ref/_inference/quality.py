@@ -43,11 +43,9 @@ def quality(
         unit = np.abs(y).max()  # so that no square overflows
         errors, deviations = (y - predicted) / unit, y / unit - np.average(y / unit, weights=w)
         facts = replace(facts, r2=float(1 - w @ errors**2 / (w @ deviations**2)))
-    if loss.is_for_classes and not offset.any():  # then one row for each class is enough
-        totals = np.bincount(y.astype(int), w)
-        constant = calibrating_shift(
-            loss.link, offset[: len(totals)], np.arange(len(totals)), totals
-        )
+    if loss.is_for_classes and not offset.any():  # then the constant gives each class its share
+        logs = np.log(np.bincount(y.astype(int), w))
+        constant = logs if F.ndim == 2 else logs[1] - logs[0]
     elif loss.is_robust:
         constant = np.median(y - offset)
     else:
