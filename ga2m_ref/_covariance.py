@@ -53,13 +53,3 @@ class Covariance:
         sizes = cells if bases is None else [basis.shape[-1] for basis in bases]
         has_bins = bases is None or [basis.shape for basis in bases] == list(zip(cells, sizes))
         return has_bins and np.shape(self.roots.get(u, 0)) == (prod(sizes), *classes, *rank)
-
-
-def rounded(x: np.ndarray, bits: int) -> np.ndarray:
-    """To so many binary digits, so that a saved file is short.
-
-    >>> rounded(np.array([1.1, -1100.0]), 4).tolist()
-    [1.125, -1152.0]
-    """
-    fraction, exponent = np.frexp(x)
-    return np.ldexp(np.round(fraction * 2.0**bits), exponent - bits)

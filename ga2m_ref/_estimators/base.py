@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,7 @@ from ga2m_ref._inputs.training import read_training_rows
 from ga2m_ref._inputs.vectors import one_per_row, read_offset, read_vectors
 from ga2m_ref._io import saving
 from ga2m_ref._io.sql import to_sql
-from ga2m_ref._io.state import State, finished_model, handed_over
+from ga2m_ref._io.state import State, handed_over
 from ga2m_ref._messages import warn
 from ga2m_ref.explain import GlobalExplanation, LocalExplanation
 from ga2m_ref.explain._ratios import ratios
@@ -51,8 +51,6 @@ class AdditiveEstimator(BaseEstimator, ABC):
     An edit returns a new, centred estimator and leaves this one alone. It adds a line to
     `edits_`, and drops the bands of the terms that it changed. A new `fit` forgets every edit.
     """
-
-    _error_bits: ClassVar[int] = 24  # the binary digits that are kept of the covariance's roots
 
     feature_types: Any
 
@@ -79,13 +77,14 @@ class AdditiveEstimator(BaseEstimator, ABC):
         )
         fit = self._run_engine(rows)
         has_noise = classes is None and fit.held_out_scores is not None
+        has_offset = rows.offset is not None and bool(rows.offset.any())
         state = State(
             by_name=by_name,
             target_name=str(y.name) if isinstance(y, pd.Series) and y.name is not None else None,
             attributes=fit.attributes | {"classes_": classes},
             facts=facts_of(fit, rows),
             noise=Noise.measured(fit, rows) if has_noise else None,
-            model=finished_model(fit, rows, self._error_bits),
+            model=replace(fit.model, has_offset=has_offset),
         )
         warn(fit.findings)
         return self._store(state)

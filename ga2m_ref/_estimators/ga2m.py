@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -18,9 +18,6 @@ from ga2m_ref.explain._frame import Frame
 @dataclass(kw_only=True, eq=False, repr=False)
 class _Boosted:
     """What the regressor and the classifier share: the parameters, and the engine."""
-
-    # A standard error from eight bags is itself unsure by a quarter. This rounds it by 1%.
-    _error_bits: ClassVar[int] = 5
 
     interactions: int | str | Sequence[Sequence[str | int]] | None = DEFAULT_INTERACTIONS
     keep_weak_pairs: bool = Settings.keep_weak_pairs

@@ -108,8 +108,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
         tuple(shown), tuple(terms), intercept, spread_kind="standard_error", covariance=errors
     )
     held_out = rows.y - target.scale * (residual + owed)
-    attributes = {"dispersion_": phi * target.unit}
-    return Fit(model, held_out, findings, notes, attributes=attributes)
+    return Fit(model, held_out, findings, notes, dispersion=phi * target.unit)
 
 
 def _missed_pair(rows: Rows, bins: list[np.ndarray], left: Residuals, edf: float) -> list[str]:

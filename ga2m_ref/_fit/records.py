@@ -43,7 +43,7 @@ class Fit:
             from a fit that did not see it, or a close approximation. None if there is none.
         findings: Reasons to doubt the model, as sentences for a warning.
         notes: What the fit decided for the user, as sentences for the summary.
-        unproven: The pairs that were kept though they did not pass their test.
+        dispersion: The fit's own estimate of it, if it makes one.
         attributes: The estimator's further fitted attributes, by name.
         scores: Each row's score from the model itself, without the offset, if at hand.
         passes: How often boosting went over the rows.
@@ -53,7 +53,7 @@ class Fit:
     held_out_scores: np.ndarray | None = None
     findings: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    unproven: frozenset[tuple[int, ...]] = frozenset()
+    dispersion: float | None = None
     attributes: dict[str, Any] = field(default_factory=dict)
     scores: np.ndarray | None = None
     passes: int = 0

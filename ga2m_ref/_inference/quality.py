@@ -63,7 +63,7 @@ def _auc(is_in: np.ndarray, chances: np.ndarray, w: np.ndarray) -> float:
 def facts_of(fit: Fit, rows: Rows) -> Facts:
     """The quality on the rows that were held out, and the fit's own remarks."""
     w = np.ones(len(rows.y)) if rows.weights is None else rows.weights
-    facts, dispersion = Facts(), fit.attributes.get("dispersion_")
+    facts, dispersion = Facts(), fit.dispersion
     if fit.held_out_scores is not None:
         held = np.isfinite(fit.held_out_scores.reshape(len(w), -1)[:, 0])
         y, F, shares = rows.y[held], fit.held_out_scores[held], w[held] / w.max()

@@ -1,11 +1,10 @@
 """The p-value of a term: could its scores be only error?"""
 
-from collections.abc import Mapping
 from functools import reduce
 
 import numpy as np
-from scipy.special import eval_legendre, fdtrc, ndtr, stdtr
-from scipy.stats import false_discovery_control, hmean
+from scipy.special import eval_legendre, fdtrc, stdtr
+from scipy.stats import hmean
 
 from ga2m_ref.model import AdditiveModel, Term
 
@@ -67,12 +66,3 @@ def _p_of_trend(trend: np.ndarray, scores: np.ndarray, errors: np.ndarray, dof: 
     size, error = trend @ scores, np.hypot.reduce(np.tensordot(trend, errors, 1), axis=-1)
     t = np.divide(size, error, out=np.zeros_like(size), where=error != 0)
     return float(hmean(2 * stdtr(dof, -np.abs(t))))
-
-
-def searched_p_values(ranking: Mapping[str, np.ndarray]) -> dict[tuple[int, ...], float]:
-    """For each ranked pair, its test's p-value with Benjamini and Hochberg's correction.
-
-    A pair's band cannot give this: the best of many pairs stands out even in noise.
-    """
-    p = false_discovery_control(np.nan_to_num(ndtr(-ranking["z"]), nan=1.0))
-    return dict(zip(zip(ranking["i"].tolist(), ranking["j"].tolist()), np.ravel(p).tolist()))

@@ -7,11 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ga2m_ref._covariance import rounded
-from ga2m_ref._fit.records import Fit, Rows
 from ga2m_ref._inference.noise import Noise
 from ga2m_ref._inference.quality import Facts
-from ga2m_ref._inference.significance import searched_p_values
 from ga2m_ref._inputs.parameters import read_feature_types
 from ga2m_ref.model import AdditiveModel
 
@@ -46,21 +43,6 @@ class State:
         """One of the tables. If there was no such fit, it has no rows."""
         empty = pd.DataFrame(columns=[*TABLES[name]]).astype(TABLES[name])
         return pd.DataFrame(self.attributes.get(name, empty))
-
-
-def finished_model(fit: Fit, rows: Rows, error_bits: int) -> AdditiveModel:
-    """The engine's model with all that describes its terms, to no more digits than are true."""
-    terms, covariance, ranking = [], fit.model.covariance, fit.attributes.get("pair_ranking_")
-    p_of = {} if ranking is None else searched_p_values(ranking)
-    for term in fit.model.terms:
-        u = term.features
-        spread = None if term.spread is None else rounded(term.spread, 2 * error_bits)
-        terms.append(replace(term, spread=spread, unproven=u in fit.unproven, p=p_of.get(u)))
-    if covariance is not None:
-        roots = {u: rounded(root, error_bits) for u, root in covariance.roots.items()}
-        covariance = replace(covariance, roots=roots)
-    has_offset = rows.offset is not None and bool(rows.offset.any())
-    return replace(fit.model, terms=tuple(terms), covariance=covariance, has_offset=has_offset)
 
 
 def handed_over(estimator: Any, model: AdditiveModel) -> Any:

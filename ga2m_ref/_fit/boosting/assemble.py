@@ -13,6 +13,9 @@ from ga2m_ref.model import AdditiveModel, Feature, Term, unvisited_edges
 
 Tables = dict[tuple[int, ...], np.ndarray]  # by term
 
+# A standard error from eight bags is itself unsure by a quarter. This rounds it by 1%.
+_ERROR_BITS = 5
+
 
 def assemble(
     tables: Tables,
@@ -75,7 +78,8 @@ def assemble(
         variance = variance + np.einsum("...b,...b", errors, errors)
         # A value unlike any in training scores 0, but may be as far out as the others are.
         variance[is_unvisited] = (scores**2 + variance)[cell_weights > 0].mean(axis=0)
-        terms.append(Term(u, scale * scores, cell_weights, spread=scale * np.sqrt(variance)))
+        spread = _rounded(scale * np.sqrt(variance), 2 * _ERROR_BITS)
+        terms.append(Term(u, scale * scores, cell_weights, spread))
         roots[u] = scale * errors.reshape(-1, *intercepts.shape)
 
     mean = intercepts.mean(axis=-1)
@@ -84,4 +88,15 @@ def assemble(
     model = AdditiveModel(tuple(features), tuple(terms), intercept, problem.loss.link)
     if not has_bands:
         return model
+    roots = {u: _rounded(root, _ERROR_BITS) for u, root in roots.items()}
     return replace(model, spread_kind="standard_error", covariance=Covariance(roots, dof))
+
+
+def _rounded(x: np.ndarray, bits: int) -> np.ndarray:
+    """To so many binary digits, so that a saved file is short.
+
+    >>> _rounded(np.array([1.1, -1100.0]), 4).tolist()
+    [1.125, -1152.0]
+    """
+    fraction, exponent = np.frexp(x)
+    return np.ldexp(np.round(fraction * 2.0**bits), exponent - bits)

@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import ndtr
+from scipy.stats import false_discovery_control
 
 from ga2m_ref._fit.alike import with_groups
 from ga2m_ref._fit.boosting.assemble import Tables, assemble
@@ -18,7 +20,7 @@ from ga2m_ref._fit.boosting.problem import Problem, standardised_problem
 from ga2m_ref._fit.boosting.refit import Doubt, refit
 from ga2m_ref._fit.boosting.settings import Settings
 from ga2m_ref._fit.records import Fit, Rows
-from ga2m_ref.model import Feature
+from ga2m_ref.model import AdditiveModel, Feature
 
 
 def fit_model(rows: Rows, settings: Settings) -> Fit:
@@ -78,11 +80,10 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         findings = nothing_learnt(problem, [first.curve, second.curve], held_rows)
     curves = {"mains": first.curve, "pairs": second.curve}
     return Fit(
-        model,
+        _with_tests_of_pairs(model, found),
         scores[first_cases] if held_out.any() else None,
         findings,
         notes,
-        unproven=frozenset(found.unproven),
         attributes={
             "pair_ranking_": _ranking_columns(found, features),
             "validation_curve_": _curve_columns(curves, problem.deviance_unit),
@@ -126,6 +127,22 @@ def _variance_of_a_constant(
     g, h = problem.derivatives(score)
     sums = g if groups is None else np.array([np.bincount(groups, row) for row in g])
     return np.sum(sums**2, axis=1) / h.sum(axis=1) ** 2
+
+
+def _with_tests_of_pairs(model: AdditiveModel, found: Pairs) -> AdditiveModel:
+    """Each ranked pair gets its test's p-value, with Benjamini and Hochberg's correction.
+
+    A pair's band cannot give this: the best of many pairs stands out even in noise.
+    """
+    pairs = [pair for pair, _ in found.ranking]
+    alone = ndtr([-found.z.get(pair, np.nan) for pair in pairs])
+    corrected = np.ravel(false_discovery_control(np.nan_to_num(alone, nan=1.0)))
+    p_of: dict[tuple[int, ...], float] = dict(zip(pairs, corrected.tolist()))
+    terms = (
+        replace(term, unproven=term.features in found.unproven, p=p_of.get(term.features))
+        for term in model.terms
+    )
+    return replace(model, terms=tuple(terms))
 
 
 def _ranking_columns(found: Pairs, features: Sequence[Feature]) -> dict[str, np.ndarray]:

@@ -77,8 +77,8 @@ def fit_splines(
     findings, remarks = spline_findings(model.term_names, solution)
     scores = target.shift + target.scale * (solution.scores - target.start)
     held_out = scores - target.scale * owed + (0 if rows.offset is None else rows.offset)
-    attributes = {"dispersion_": float(solution.dispersion * target.unit)}
-    return Fit(model, held_out, findings, notes + remarks, attributes=attributes, scores=scores)
+    dispersion = solution.dispersion * target.unit
+    return Fit(model, held_out, findings, notes + remarks, dispersion, scores=scores)
 
 
 def _has_ties(X: np.ndarray) -> bool:
