@@ -8,7 +8,7 @@ import numpy as np
 
 from ga2m_ref._fit.losses import calibrating_shift
 from ga2m_ref._fit.records import Rows
-from ga2m_ref._inputs.requests import named_terms
+from ga2m_ref._inputs.requests import named_features
 from ga2m_ref._messages import count
 from ga2m_ref.model import AdditiveModel, Feature, unvisited_edges
 
@@ -20,12 +20,15 @@ def without(model: AdditiveModel, names: Sequence[Any]) -> AdditiveModel:
     """The model without these features and pairs. The intercept takes over their means."""
     if not names:
         raise ValueError("without needs at least one term, as in without('age').")
-    removed = sorted({k for name in names for k in named_terms(model, name)})
+    removed: set[int] = set()
+    for name in names:
+        u = named_features(model, name, "without")
+        removed.update(model.terms_of(u[0]) if len(u) == 1 else [model.find_term(name)])
     kept = tuple(term for k, term in enumerate(model.terms) if k not in removed)
     if not kept:
         raise ValueError("That would remove every term of the model. Keep at least one.")
-    intercept = model.intercept + sum(model.terms[k].mean for k in removed)
-    listed = ", ".join(repr(model.term_names[k]) for k in removed)
+    intercept = model.intercept + sum(model.terms[k].mean for k in sorted(removed))
+    listed = ", ".join(repr(model.term_names[k]) for k in sorted(removed))
     return model.logged(f"Removed {listed}.", terms=kept, intercept=intercept)
 
 

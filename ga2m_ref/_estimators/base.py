@@ -6,7 +6,7 @@ This file is their manual. Each method hands its work to a function on the `Addi
 import copy
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -90,7 +90,7 @@ class AdditiveEstimator(BaseEstimator, ABC):
         return self._store(state)
 
     @abstractmethod
-    def _reading(self, n_rows: int) -> dict[str, Any]:
+    def _reading(self, n_rows: int) -> Mapping[str, Any]:
         """The parameters by which the training rows are read, with an objective that it can fit."""
 
     @abstractmethod
@@ -251,10 +251,8 @@ class AdditiveEstimator(BaseEstimator, ABC):
             init_score: Their offsets, if the model was fitted with one.
         """
         frame, matrix = self._read_rows(X)
-        y, offset = (
-            None if y is None else one_per_row(y, "y", frame),
-            self._offset(init_score, frame),
-        )
+        y = None if y is None else one_per_row(y, "y", frame)
+        offset = self._offset(init_score, frame)
         return LocalExplanation(
             self.model_, matrix, frame, y=y, offset=offset, name=name, **self._description()
         )
@@ -311,11 +309,9 @@ class AdditiveEstimator(BaseEstimator, ABC):
         Raises:
             ValueError: If the term has no band. The message gives the reason.
         """
-        model = self.model_
-        k = requests.one_term(model, feature, "term_interval")
+        k, X = requests.term_values(self.model_, feature, values)
         self._require_bands([k])
-        X = requests.term_values(model, k, feature, values)
-        return intervals.term_interval(model, k, X, share(level, "level"))
+        return intervals.term_interval(self.model_, k, X, share(level, "level"))
 
     def contrast(self, A: Any, B: Any, level: float = 0.95) -> intervals.Contrast:
         """The mean over the rows of F(A) − F(B), on the link scale, with a confidence interval.

@@ -1,5 +1,6 @@
 """An additive model with confidence intervals: `plain.boulevard`'s limit as an estimator."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -52,7 +53,7 @@ class BoulevardRegressor(AdditiveRegressor):
         """The estimated standard deviation of the noise."""
         return float(self._state.facts.dispersion or 0) ** 0.5
 
-    def _reading(self, n_rows: int) -> dict[str, Any]:
+    def _reading(self, n_rows: int) -> Mapping[str, Any]:
         one_of(self.objective, "objective", (None, "rmse"))
         return vars(self) | {"max_bins": self._unless_auto("max_bins") or auto_bins(n_rows)}
 

@@ -135,11 +135,9 @@ class ConformalRegressor(MetaEstimatorMixin, RegressorMixin, BaseEstimator):
         # The noise model needs honest errors too, and may not see the calibration rows.
         n_noise = 0 if self.noise_estimator is None else n_held // 2
         parts = [fitted, held[n_noise:], held[:n_noise]]
-        return (
-            parts
-            if len(units) == len(group)
-            else [np.flatnonzero(np.isin(group, part)) for part in parts]
-        )
+        if len(units) == len(group):  # each row is its own unit
+            return parts
+        return [np.flatnonzero(np.isin(group, part)) for part in parts]
 
     def predict(self, X: Any, init_score: Any = None) -> np.ndarray:
         """The fitted estimator's prediction."""

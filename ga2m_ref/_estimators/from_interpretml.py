@@ -13,15 +13,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from ga2m_ref._estimators.ga2m import GA2MClassifier, GA2MRegressor
 from ga2m_ref._io.state import State
-from ga2m_ref.model import LINKS, AdditiveModel, Feature, Link, Term
+from ga2m_ref.model import LINKS, AdditiveModel, Feature, Term
 from ga2m_ref.plain.binning import rounded_outward
-
-_LINKS: dict[str, Link] = {
-    "identity": "identity",
-    "log": "log",
-    "logit": "logit",
-    "mlogit": "softmax",
-}
 
 
 def from_interpretml(ebm: Any) -> GA2MClassifier | GA2MRegressor:
@@ -41,23 +34,18 @@ def from_interpretml(ebm: Any) -> GA2MClassifier | GA2MRegressor:
     check_is_fitted(ebm, "term_scores_")
     _refuse_what_has_no_form_here(ebm)
 
-    features, sources = zip(*(_feature(ebm, i) for i in range(len(ebm.bins_))))
+    features, their_bins, bin_weights = zip(*(_feature(ebm, i) for i in range(len(ebm.bins_))))
     terms, intercept = [], np.array(ebm.intercept_, dtype=float)
     for k in sorted(range(len(ebm.term_features_)), key=lambda k: len(ebm.term_features_[k])):
-        term = _term(ebm, k, sources)
+        term = _term(ebm, k, their_bins, bin_weights)
         mean = term.mean  # 0, unless the EBM was edited or merged
         if np.abs(mean).max() > 1e-12 * np.abs(term.scores).max():
             term = Term(term.features, term.scores - mean, term.weights, term.spread)
             intercept = intercept + mean
         terms.append(term)
-    link = _LINKS[ebm.link_]
-    model = AdditiveModel(
-        features,
-        tuple(terms),
-        intercept if link == "softmax" else intercept.item(),
-        link,
-        has_offset=None,
-    )
+    link: Any = "softmax" if ebm.link_ == "mlogit" else ebm.link_
+    intercept = intercept if link == "softmax" else intercept.item()
+    model = AdditiveModel(features, tuple(terms), intercept, link, has_offset=None)
 
     by_name = any(f.name != f"feature_{i:04}" for i, f in enumerate(features))
     classes = np.array(ebm.classes_) if LINKS[link].is_for_classes else None
@@ -68,7 +56,7 @@ def from_interpretml(ebm: Any) -> GA2MClassifier | GA2MRegressor:
 
 
 def _refuse_what_has_no_form_here(ebm: Any) -> None:
-    if ebm.link_ not in _LINKS or (ebm.link_ == "mlogit" and len(ebm.classes_) < 3):
+    if not (ebm.link_ in LINKS or (ebm.link_ == "mlogit" and len(ebm.classes_) > 2)):
         meaning = {"monoclassification": " (one class)", "vlogit": " (one against the rest)"}
         raise ValueError(
             f"Cannot import an EBM with the link {ebm.link_!r}{meaning.get(ebm.link_, '')}. "
@@ -89,8 +77,8 @@ def _refuse_what_has_no_form_here(ebm: Any) -> None:
             )
 
 
-def _feature(ebm: Any, i: int) -> tuple[Feature, dict[int, Any]]:
-    """Our feature; and, by the size of the term, their bin for each of ours and its weights."""
+def _feature(ebm: Any, i: int) -> tuple[Feature, np.ndarray | None, np.ndarray | None]:
+    """Our feature; and for each of its bins, the bin of their main effect and the weight."""
     name, kind = ebm.feature_names_in_[i], ebm.feature_types_in_[i]
     marginals = {  # their weight in each bin of the main effect (1) and of the pairs (2)
         len(u): w if len(u) == 1 else w.sum(axis=1 - list(u).index(i))
@@ -98,7 +86,7 @@ def _feature(ebm: Any, i: int) -> tuple[Feature, dict[int, Any]]:
         if i in u
     }
     if not marginals:
-        return Feature(name), {}
+        return Feature(name), None, None
     bins = {size: ebm.bins_[i][min(size, len(ebm.bins_[i])) - 1] for size in marginals}
     if kind == "continuous":
         cuts = np.unique(np.concatenate(list(bins.values())))
@@ -124,21 +112,19 @@ def _feature(ebm: Any, i: int) -> tuple[Feature, dict[int, Any]]:
         fields = {"kind": kind, "levels": tuple(map(str, levels))}
     maps = {size: np.array([0, *places[size], len(marginals[size]) - 1]) for size in bins}
     missing, unseen = marginals[min(bins)][[0, -1]]
-    sources = {**maps, 0: np.array([missing, *w, unseen])}
-    return Feature(name, pair_bins=maps.get(2), **fields), sources
+    feature = Feature(name, pair_bins=maps.get(2), **fields)
+    return feature, maps.get(1), np.array([missing, *w, unseen])
 
 
-def _term(ebm: Any, k: int, sources: Any) -> Term:
+def _term(ebm: Any, k: int, their_bins: Any, bin_weights: Any) -> Term:
     u = tuple(map(int, ebm.term_features_[k]))
-    deviations = getattr(ebm, "standard_deviations_", None)
-    scores, weights = ebm.term_scores_[k], ebm.bin_weights_[k]
-    spread = None if deviations is None else np.abs(deviations[k])  # `scale` can negate them
-    if len(u) == 1:
-        weights, theirs = sources[u[0]][0], sources[u[0]][1]
-        return Term(u, scores[theirs], weights, None if spread is None else spread[theirs])
 
-    def in_our_order(table: np.ndarray) -> np.ndarray:
+    def on_our_bins(table: np.ndarray) -> np.ndarray:
+        if len(u) == 1:
+            return table[their_bins[u[0]]]
         return (table if u[0] < u[1] else table.swapaxes(0, 1)).copy()
 
-    spread = None if spread is None else in_our_order(spread)
-    return Term((min(u), max(u)), in_our_order(scores), in_our_order(weights), spread)
+    deviations = getattr(ebm, "standard_deviations_", None)  # `scale` can negate them
+    spread = None if deviations is None else on_our_bins(np.abs(deviations[k]))
+    weights = bin_weights[u[0]] if len(u) == 1 else on_our_bins(ebm.bin_weights_[k])
+    return Term(tuple(sorted(u)), on_our_bins(ebm.term_scores_[k]), weights, spread)

@@ -6,7 +6,6 @@ from typing import Any
 
 from ga2m_ref._fit.boosting.pairs import rank_pairs
 from ga2m_ref._inputs import parameters
-from ga2m_ref._inputs.engine_settings import check_candidate_count
 from ga2m_ref._inputs.parameters import MAX_INTERACTION_BINS, whole_number
 from ga2m_ref._inputs.table import read_table
 from ga2m_ref._inputs.training import read_training_rows
@@ -56,7 +55,7 @@ def measure_interactions(
     bins = whole_number(max_interaction_bins, "max_interaction_bins", 2, MAX_INTERACTION_BINS)
     frame = read_table(X)[0]
     n_features = frame.shape[1]
-    check_candidate_count(n_features, "rank them in several smaller sets")
+    parameters.check_candidate_count(n_features, "rank them in several smaller sets")
     wanted = None if interactions is None else parameters.read_interactions(interactions, [*frame])
     given = {"objective": objective, "max_bins": bins}
     given |= {"feature_types": feature_types, "weight_kind": weight_kind}

@@ -1,5 +1,6 @@
 """From the sum of the terms to a prediction: of a number, or of a class."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -62,7 +63,7 @@ class AdditiveRegressor(RegressorMixin, AdditiveEstimator):
             )
         return self._state.noise.interval(model, matrix, F, level)
 
-    def _reading(self, n_rows: int) -> dict[str, Any]:
+    def _reading(self, n_rows: int) -> Mapping[str, Any]:
         if self.objective is not None and named_loss(self.objective).is_for_classes:
             raise ValueError(f"objective={self.objective!r} is for classes: use GA2MClassifier.")
         return vars(self)
@@ -125,7 +126,7 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
         reach = self.model_.t_quantile(share(level, "level"))
         return intervals.mean_interval(self.model_, *self._matrix_and_scores(X, init_score), reach)
 
-    def _reading(self, n_rows: int) -> dict[str, Any]:
+    def _reading(self, n_rows: int) -> Mapping[str, Any]:
         return vars(self) | {"objective": "log_loss"}
 
     def _loss(self) -> Loss:

@@ -96,7 +96,7 @@ class SplineRegressor(_Splines, AdditiveRegressor):
 
     objective: str | None = None
 
-    def _reading(self, n_rows: int) -> dict[str, Any]:
+    def _reading(self, n_rows: int) -> Mapping[str, Any]:
         one_of(self.objective, "objective", (None, "rmse", "poisson_deviance", "gamma_deviance"))
         return vars(self)
 

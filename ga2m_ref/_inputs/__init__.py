@@ -3,7 +3,7 @@
 X passes through once, in this order:
 
     table        X, in any container, as a DataFrame
-    parameters   which need the columns' names; `engine_settings` gathers the boosted engine's
+    parameters   which need the columns' names
     training     the `vectors` (y, weights, offset, groups), then the `columns` with their `labels`,
                  and last any `ambiguity` in the whole
 

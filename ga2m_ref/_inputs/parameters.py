@@ -160,6 +160,16 @@ def read_interactions(interactions: Any, names: Names) -> int | tuple[Pair, ...]
     return wanted
 
 
+def check_candidate_count(n_features: int, remedy: str) -> None:
+    """FAST's work grows with the square of the number of features."""
+    candidates = n_features * (n_features - 1) // 2
+    if candidates > MAX_CANDIDATE_PAIRS:
+        raise ValueError(
+            f"{n_features:,} features make {candidates:,} pairs to rank; the limit is "
+            f"{MAX_CANDIDATE_PAIRS:,}. Drop some features, or {remedy}."
+        )
+
+
 def _check_pair_count(n_pairs: int) -> None:
     if n_pairs > MAX_PAIRS:
         raise ValueError(f"interactions asks for {n_pairs:,} pairs; the limit is {MAX_PAIRS:,}.")

@@ -20,29 +20,22 @@ def used_feature(model: AdditiveModel, feature: Any, caller: str) -> int:
     return i
 
 
-def one_term(model: AdditiveModel, term: Any, caller: str) -> int:
-    """As `model.find_term`, for a method in which a lone number is the position of a feature."""
-    if _is_feature(model, term, caller):
-        term = (model.features[used_feature(model, term, caller)].name,)
-    return model.find_term(term)
+def named_features(model: AdditiveModel, term: Any, caller: str) -> tuple[int, ...]:
+    """The positions of a feature, or of a pair's two, in the order that the user named them.
 
-
-def named_terms(model: AdditiveModel, term: Any) -> set[int]:
-    """The position of a pair, or those of all the terms of a feature."""
-    term = term[0] if isinstance(term, tuple) and len(term) == 1 else term
-    if _is_feature(model, term, "without"):
-        return set(model.terms_of(used_feature(model, term, "without")))
-    return {model.find_term(term)}
-
-
-def _is_feature(model: AdditiveModel, term: Any, caller: str) -> bool:
+    Here a lone number is the position of a feature. In `model.find_term` it is that of a term.
+    """
     if isinstance(term, list | set | np.ndarray | pd.Index | pd.Series):
         raise ValueError(
             f"{caller} got the list [{quote(term)}]. Pass terms one by one, and a pair as a tuple, "
             "as in ('a', 'b')."
         )
-    is_label = any(term == feature.name for feature in model.features)
-    return is_label or not (isinstance(term, tuple) or " & " in str(term))
+    if isinstance(term, tuple):
+        return tuple(used_feature(model, member, caller) for member in term)
+    if " & " not in str(term) or any(term == feature.name for feature in model.features):
+        return (used_feature(model, term, caller),)
+    k = model.find_term(term)
+    return model.terms[k].features[:: 1 if term == model.term_names[k] else -1]
 
 
 def known_values(feature: Feature, values: list[Any]) -> np.ndarray:
@@ -56,13 +49,10 @@ def known_values(feature: Feature, values: list[Any]) -> np.ndarray:
     return x
 
 
-def term_values(model: AdditiveModel, k: int, term: Any, values: Any) -> np.ndarray:
-    """Rows of the model's matrix that hold values for term k, in the order that `term` names."""
-    u, names = model.terms[k].features, [feature.name for feature in model.features]
-    if isinstance(term, tuple):
-        u = tuple(find_feature(member, names, "feature") for member in term)
-    elif term != model.term_names[k]:  # "b & a"
-        u = u[::-1]
+def term_values(model: AdditiveModel, term: Any, values: Any) -> tuple[int, np.ndarray]:
+    """A term's position, and rows of the model's matrix that hold these values of its features."""
+    u, names = named_features(model, term, "term_interval"), [f.name for f in model.features]
+    k = model.find_term(tuple(names[i] for i in u))
     given = pd.DataFrame(values if pd.api.types.is_list_like(values) else [values])
     if len(u) == 2 and np.shape(values) == (2,):
         given = pd.DataFrame([list(values)])
@@ -75,4 +65,4 @@ def term_values(model: AdditiveModel, k: int, term: Any, values: Any) -> np.ndar
     for i, (_, column) in zip(u, given.items()):
         X[:, i] = encode_column(column.rename(names[i]), model.features[i], findings)
     warn(findings)
-    return X
+    return k, X

@@ -42,9 +42,6 @@ class _Column:
     literals: list[str]
 
 
-_Axis = tuple[_Column, np.ndarray]  # with the place of each bin in a table
-
-
 def to_sql(model: AdditiveModel, table: Any, keep: Any, init_score: Any, classes: Any) -> str:
     """The query. The arguments are those of the estimators' method."""
     table, keep, used = _names(table, "table"), _names(keep, "keep"), model.used_features
@@ -74,13 +71,10 @@ def to_sql(model: AdditiveModel, table: Any, keep: Any, init_score: Any, classes
     for k, intercept in enumerate(np.ravel(model.intercept)):
         # With stray text among its numbers, a row gets no score.
         strays = f"{_NOT_A_NUMBER} IN ({', '.join(numbers) or 0})"
-        parts = [
-            f"CASE WHEN {strays} THEN NULL ELSE {_number(intercept)} END",
-            *offset_names[k : k + 1],
-        ]
+        parts = [f"CASE WHEN {strays} THEN NULL ELSE {_number(intercept)} END"]
+        parts += offset_names[k : k + 1]
         for term in model.terms:
-            in_pair = len(term.features) == 2
-            axes = [(columns[i], model.features[i].bin_map(in_pair)) for i in term.features]
+            axes = [columns[i] for i in term.features]
             parts.append(_lookup(term.scores[..., k] if many else term.scores, axes))
         sums.append(f"CAST({_sum(parts)} AS DOUBLE PRECISION) AS {scores[k]}")
 
@@ -89,9 +83,8 @@ def to_sql(model: AdditiveModel, table: Any, keep: Any, init_score: Any, classes
     barrier = "ROW_NUMBER() OVER () AS row_position"
     query = _select([*readings, barrier], f"{'.'.join(map(_name, table))} AS t")
     query = _select([*kept, *sums, barrier], f"(\n{query}\n) AS cleaned")
-    return _select(
-        [f"{v} AS {_name(n)}" for v, n in zip(values, names)], f"(\n{query}\n) AS scored"
-    )
+    results = [f"{value} AS {_name(name)}" for value, name in zip(values, names)]
+    return _select(results, f"(\n{query}\n) AS scored")
 
 
 def _names(given: Any, parameter: str) -> list[str]:
@@ -124,25 +117,24 @@ def _sum(parts: list[str]) -> str:
     return "\n    + ".join(parts)
 
 
-def _lookup(scores: np.ndarray, axes: list[_Axis]) -> str:
+def _lookup(scores: np.ndarray, axes: list[_Column]) -> str:
     """The score of a row in one table."""
     if len(axes) == 1:
-        return _case(axes[0], [_number(score) for score in scores], indent=6)
+        return _case(axes[0], [_number(score) for score in scores], in_pair=False)
     if scores.size <= _LARGEST_READABLE:
         rows = [_case(axes[1], [_number(score) for score in row], indent=8) for row in scores]
-        return _case(axes[0], rows, indent=6)
+        return _case(axes[0], rows)
     # A database needs most of a minute to plan a WHEN for each of 100,000 cells. So a row of a
     # large table is one text, and the second feature chooses which part of it to read.
     rows = ["'" + "".join(f"{score:{_WIDTH}.16e}" for score in row) + "'" for row in scores]
     firsts = [str(1 + _WIDTH * q) for q in range(scores.shape[1])]
-    row, first = _case(axes[0], rows, indent=6), _case(axes[1], firsts, indent=6)
+    row, first = _case(axes[0], rows), _case(axes[1], firsts)
     return f"CAST(SUBSTR({row}, {first}, {_WIDTH}) AS DOUBLE PRECISION)"
 
 
-def _case(axis: _Axis, values: list[str], indent: int) -> str:
+def _case(column: _Column, values: list[str], in_pair: bool = True, indent: int = 6) -> str:
     """The value at the row's place on the axis. Bins that agree share one test."""
-    column, places = axis
-    if_missing, *results, otherwise = (values[place] for place in places)
+    if_missing, *results, otherwise = (values[place] for place in column.feature.bin_map(in_pair))
     if column.feature.kind == "continuous":
         otherwise = results[-1]  # the top bin needs no test, and a number is never unseen
         steps = zip(column.literals, results, results[1:])
@@ -191,10 +183,8 @@ def _fits_a_double(number: str) -> bool:
 
 def _spellings(level: str, any_case: bool) -> list[str]:
     """A level in its Unicode forms. Each database lowers letters beyond ASCII in its own way."""
-    forms = {
-        level.strip(" "),
-        *(unicodedata.normalize(f, level).strip() for f in ("NFC", "NFD", "NFKC")),
-    }
+    forms = {unicodedata.normalize(form, level).strip() for form in ("NFC", "NFD", "NFKC")}
+    forms.add(level.strip(" "))
     quoted = [_quoted(form, "'") for form in forms | ({loose(level)} if any_case else set())]
     if any_case:
         quoted = [text.lower() if text.isascii() else f"LOWER({text})" for text in quoted]

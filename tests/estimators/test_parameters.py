@@ -13,9 +13,9 @@ from numpy.testing import assert_array_equal
 from sklearn.exceptions import NotFittedError
 
 from ga2m_ref import GA2MClassifier, GA2MRegressor, measure_interactions
+from ga2m_ref._estimators.ga2m import check_against_data, read_settings
 from ga2m_ref._fit.boosting import pairs as engine
 from ga2m_ref._inputs import parameters
-from ga2m_ref._inputs.engine_settings import check_against_data, read_settings
 from ga2m_ref._inputs.table import read_table
 from ga2m_ref._inputs.training import read_training_rows
 
