@@ -79,7 +79,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
     # halving is arbitrary. W, the ridge regression's posterior covariance, also counts what the
     # data leave open. Compare W / V with what it would be for the feature alone, where W = K.
     is_open = W.diagonal() * (K**2 @ D) > 2 * V.diagonal() * K.diagonal() + 1e-12 * W[0, 0] ** 2
-    if tangled := [f.name for f, place in zip(features, places) if is_open[place].any()]:
+    if tangled := [str(f.name) for f, place in zip(features, places) if is_open[place].any()]:
         covariance += phi * (W - V)
         is_most = is_open[hot].mean(axis=0).max() > 0.9  # of some feature's rows
         (findings if is_most else notes).append(
@@ -113,7 +113,7 @@ def fit_boulevard(rows: Rows, max_bins: int | None = None, n_leaves: int | None 
 
 def _missed_pair(rows: Rows, bins: list[np.ndarray], left: Residuals, edf: float) -> list[str]:
     """A pair whose effect is beyond chance, and beyond half a standard error of a prediction."""
-    quarters = [(f.name, noise.slices(bins_i, 4)) for f, bins_i in zip(rows.features, bins)]
+    quarters = [(str(f.name), noise.slices(b, 4)) for f, b in zip(rows.features, bins)]
     for (a, of_a), (b, of_b) in combinations(quarters, 2):
         if noise.has_pattern(4 * of_a + of_b, left.pull, left.precision, -edf / 4, rows.groups):
             return [

@@ -109,6 +109,15 @@ def test_a_useless_feature_is_seldom_significant(make, kind):
     assert result["number"] + result["category"] <= 0.2 and result["useful"] > 0.9
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@both
+def test_a_finding_goes_with_its_column_though_that_is_named_by_a_number(make):
+    x, noise = np.random.default_rng(9).random((2, 300))
+    model = make().fit(pd.DataFrame({10: x, 20: x}), x + noise)
+    assert "'10', '20'" in model.summary().findings[0]
+    assert model.without(20).summary().findings == ()
+
+
 def test_one_event_in_a_very_short_exposure_does_not_inflate_the_dispersion():
     rng = np.random.default_rng(6)
     X, exposure = rng.random((2000, 1)), np.append(1e-5, np.ones(1999))
