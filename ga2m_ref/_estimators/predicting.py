@@ -92,7 +92,8 @@ class AdditiveClassifier(ClassifierMixin, AdditiveEstimator):
         labels, n = np.asarray(labels), len(self.classes_)
         if labels.shape != (n,) or len(set(labels)) != n:
             raise ValueError(f"classes_ must be an array of {n} different labels.")
-        self._store(replace(self._state, attributes=self._state.attributes | {"classes_": labels}))
+        attributes = self._state.attributes | {"classes_": labels}
+        self._fitted = replace(self._state, attributes=attributes)
 
     def decision_function(self, X: Any, init_score: Any = None) -> np.ndarray:
         """The log-odds of ``classes_[1]`` or, with three or more classes, rows × class scores."""

@@ -324,6 +324,14 @@ def test_removing_a_numbered_column_keeps_the_findings_that_only_hold_its_digit(
     assert model.without(6).summary().findings == model.summary().findings
 
 
+@pytest.mark.filterwarnings("ignore::ga2m_ref.DataWarning")
+def test_a_finding_about_a_numbered_column_goes_with_that_column():
+    x = np.random.default_rng(0).normal(size=200)
+    model = BoulevardRegressor().fit(pd.DataFrame({6: x, 7: x}), x + np.sin(np.arange(200)))
+    assert "cannot tell the effects" in model.summary().findings[0]
+    assert model.without(6).summary().findings == ()
+
+
 def test_the_ranking_writes_a_name_as_text():
     model = GA2MRegressor(**QUICK).fit(X.rename(columns={"x": "=1+1"}), y)
     assert ",'=1+1 & " in model.pair_ranking_.to_csv()
