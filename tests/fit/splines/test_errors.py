@@ -109,12 +109,12 @@ def test_a_useless_feature_is_seldom_significant(make, kind):
     assert result["number"] + result["category"] <= 0.2 and result["useful"] > 0.9
 
 
-@pytest.mark.filterwarnings("ignore::UserWarning")
 @both
 def test_a_finding_goes_with_its_column_though_that_is_named_by_a_number(make):
     x, noise = np.random.default_rng(9).random((2, 300))
-    model = make().fit(pd.DataFrame({10: x, 20: x}), x + noise)
-    assert "'10', '20'" in model.summary().findings[0]
+    with pytest.warns(UserWarning, match="'10', '20'"):
+        model = make().fit(pd.DataFrame({10: x, 20: x}), x + noise)
+    assert len(model.summary().findings) == 1
     assert model.without(20).summary().findings == ()
 
 
