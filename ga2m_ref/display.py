@@ -1,14 +1,11 @@
 """For notebooks: show the package's own source, and check a claim without stopping the reader."""
 
-import __future__
-
 import ast
 import inspect
 import symtable
 import textwrap
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import resolve_name
 from types import ModuleType
 
 __all__ = ["expect", "show_source"]
@@ -64,27 +61,18 @@ def _undefined_names(code: str) -> set[str]:
 
 def _imports(names: set[str], modules: list[ModuleType]) -> str:
     """Import each name as its module does, or from that module if it is defined there."""
-    whole, members = set(), dict[str, set[str]]()
+    lines = []
     for module in modules:
-        if names and getattr(module, "annotations", None) is __future__.annotations:
-            members["__future__"] = {"annotations"}
-        for node in ast.walk(ast.parse(inspect.getsource(module))):
+        for node in ast.parse(inspect.getsource(module)).body:
             if isinstance(node, ast.Import | ast.ImportFrom):
-                for alias in node.names:
-                    name = alias.asname or alias.name.partition(".")[0]
-                    if name in names and isinstance(node, ast.Import):
-                        whole.add(f"import {ast.unparse(alias)}")
-                    elif name in names and isinstance(node, ast.ImportFrom):
-                        origin = "." * node.level + (node.module or "")
-                        origin = resolve_name(origin, module.__package__)
-                        members.setdefault(origin, set()).add(ast.unparse(alias))
-                    names = names - {name}
+                given = {each.asname or each.name.partition(".")[0]: each for each in node.names}
+                node.names = [given[name] for name in sorted(names & given.keys())]
+                lines += [ast.unparse(node)] if node.names else []
+                names = names - given.keys()
         if own := names & vars(module).keys():
-            members.setdefault(module.__name__, set()).update(own)
+            lines.append(f"from {module.__name__} import {', '.join(sorted(own))}")
             names = names - own
-    lines = [f"from {origin} import {', '.join(sorted(members[origin]))}" for origin in members]
-    lines = sorted(whole) + sorted(lines)
-    return "\n".join(sorted(lines, key=lambda line: ("__future__" not in line, "ga2m_ref" in line)))
+    return "\n".join(sorted(lines, key=lambda line: ("ga2m_ref" in line, "from " in line, line)))
 
 
 def expect(condition: object, claim: str) -> None:
