@@ -235,13 +235,10 @@ class LocalExplanation(Explanation):
         return f"Row {_names.shorten(str(self._index[row]), max(length, 30))}: {text}"
 
     def _as_text(self) -> str:
-        lines = []
+        lines, names = [], list(map(marked, self.model.term_names, self._words.marks))
         for row in range(min(len(self._parts), _DEFAULT_ROWS)):
             c = int(self._predicted[row].argmax())
-            parts, names = (
-                self._parts[row, :, c],
-                list(map(marked, self.model.term_names, self._words.marks)),
-            )
+            parts = self._parts[row, :, c]
             largest = [f"{names[k]} {parts[k]:+.3g}" for k in np.argsort(-np.abs(parts))[:3]]
             notes = [f"largest in {self._words.scale(c, 40)}: {', '.join(largest)}"]
             lines.append("\n  ".join([self._headline(row), *notes, *self._cautions(row)]))

@@ -38,7 +38,7 @@ class Chart:
         if not self.is_pair:
             self.scores, self.half_widths = tables[:, self.layout.bins]
             return
-        cells = np.ix_(self.layout.bins, list(self.levels or other.bins))
+        cells = np.ix_(self.layout.bins, np.array([*self.levels]) if self.levels else other.bins)
         scores, self.half_widths, self.has_rows = (
             np.moveaxis(table, self.along, 0)[cells]
             for table in (*tables[..., 0], term.weights > 0)

@@ -91,9 +91,10 @@ class Layout:
             bins = np.sort(bins[np.argsort(-priority, kind="stable")[:n_shown]])
         elif len(bins) > max_levels:
             stride = -(-len(bins) // n_shown)
-        x, middles, unit = np.arange(len(feature.levels)), np.arange(len(bins)), 1
+        x, unit = np.arange(len(feature.levels), dtype=float), 1.0
+        middles = np.arange(len(bins), dtype=float)
         if len(self.values):  # they keep their own units, with "missing" one step to the left
-            x, unit = self.values, np.ptp(self.values)
+            x, unit = self.values, float(np.ptp(self.values))
             middles = np.r_[x[0] - unit, x][-len(bins) :]
         self.bins, self.middles = bins, middles
         self.low, self.high = middles - unit / 2, middles + unit / 2

@@ -100,12 +100,14 @@ def bin_labels(feature: Feature, in_pair: bool) -> list[str]:
     """A label for each place along the feature's axis of a table."""
     if feature.kind == "continuous":
         return [MISSING, *_range_labels(bin_edges(feature, in_pair)[1:-1]), UNSEEN]
+    # A category must not pass for one of our two words.
+    levels = [quoted(level) if level in (MISSING, UNSEEN) else level for level in feature.levels]
     places = feature.bin_map(in_pair)
     members: list[list[str]] = [[] for _ in range(places.max() + 1)]
     has_lists = len(members) < len(places)
-    for place, level in zip(places, level_labels(feature)):
+    for place, level in zip(places, [MISSING, *levels, UNSEEN]):
         members[place].append(quoted(level) if has_lists and ", " in level else level)
-    return [", ".join(levels) for levels in members]
+    return [", ".join(each) for each in members]
 
 
 def _range_labels(cuts: np.ndarray) -> list[str]:
@@ -121,12 +123,6 @@ def _range_labels(cuts: np.ndarray) -> list[str]:
         ends, (after, up_to, beyond) = above, "≤<≥"
     middle = [f"{low} {after} x {up_to} {high}" for low, high in zip(ends, ends[1:])]
     return [f"x {up_to} {ends[0]}", *middle, f"x {beyond} {ends[-1]}"] if ends else ["any number"]
-
-
-def level_labels(feature: Feature) -> list[str]:
-    """A label for each bin of a categorical feature. A category cannot pass for our two words."""
-    levels = [quoted(level) if level in (MISSING, UNSEEN) else level for level in feature.levels]
-    return [MISSING, *levels, UNSEEN]
 
 
 def listed_bins(model: AdditiveModel, k: int, axis: int) -> np.ndarray:

@@ -221,6 +221,12 @@ def test_scores_of_any_size_are_printed_whole(opened, unit, intercept):
     assert not reader.run(TOO_WIDE)
 
 
+def test_the_histograms_name_has_room_beside_short_ticks(opened):
+    model = random_model(np.arange(9.0)[:, None], [Feature.continuous("x", np.arange(9.0), 4)])
+    model = replace(model, terms=(replace(model.terms[0], scores=np.arange(6.0)),))
+    assert opened(model).run(UNREADABLE) == []
+
+
 def test_the_keys_reach_every_bin_and_write_a_value_that_lies_in_it(opened):
     x = np.random.default_rng(0).lognormal(size=3000)
     model = random_model(x[:, None], [Feature.continuous("x", x, 1024)])

@@ -396,6 +396,16 @@ def test_a_few_values_get_a_bar_each_and_two_get_points(values, counts):
     assert (line.get_linestyle() == "None") == (n == 2)
 
 
+def test_two_values_are_laid_out_like_categories_but_in_their_own_units():
+    X = pd.DataFrame({"dose": np.repeat([10, 30, np.nan], 40)})
+    fitted = GA2MRegressor().fit(X, X.dose.fillna(50)).flattened("dose", 25)
+    ax = draw(fitted.model_, 0)
+    assert ticks_of(ax.xaxis) == {"missing": -10, "10": 10, "30": 30}
+    assert scores_in(ax)[0].get_ydata().tolist() == fitted.eval_terms(X)[[80, 0, 40], 0].tolist()
+    (shade,) = ax.findobj(lambda artist: artist.get_gid() == "flattened")
+    assert (shade.get_x(), shade.get_width()) == (20, 20)
+
+
 def test_long_slanted_labels_take_no_height_from_the_shapes():
     def height(levels):
         X = np.arange(70.0)[:, None] % 7

@@ -12,7 +12,7 @@ from ga2m_ref.plots import _wording as wording
 from ga2m_ref.plots._chart import Chart, main_classes
 from ga2m_ref.plots._layout import Layout
 from ga2m_ref.plots._names import visible
-from ga2m_ref.plots._numbers import ratio_ticks, round_ticks, tick_labels
+from ga2m_ref.plots._numbers import WholeNumbers, ratio_ticks, round_ticks
 from ga2m_ref.plots._parts import LINE_COLOURS, Dots
 from ga2m_ref.plots._residuals import Residuals
 from ga2m_ref.style import DIVERGING
@@ -50,7 +50,7 @@ def _feature(model: AdditiveModel, i: int) -> dict[str, Any]:
         "cuts": feature.cuts.tolist(),
         "span": [float(end) for end in feature.span],
         "values": feature.values,
-        "levels": None if is_numeric else [*map(visible, wording.level_labels(feature))],
+        "levels": None if is_numeric else [*map(visible, wording.bin_labels(feature, False))],
         "pairBins": feature.bin_map(in_pair=True).tolist(),
         "typicalBin": wording.usual_bin(model, i),
         "hadGaps": bool(weights[0]),
@@ -141,7 +141,7 @@ def _scale(low: float, high: float, multiplied: str | None = None) -> dict[str, 
         return {"isNumeric": True, "ticks": shares.round(5).tolist(), "tickLabels": labels}
 
     ticks = round_ticks(low, high, 7)
-    scale = ruler(ticks, tick_labels(ticks)) | {"low": low, "high": high}
+    scale = ruler(ticks, WholeNumbers().format_ticks(list(ticks))) | {"low": low, "high": high}
     return scale | ({"ratios": ruler(*ratio_ticks(low, high))} if multiplied else {})
 
 

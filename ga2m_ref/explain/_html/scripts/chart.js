@@ -35,7 +35,7 @@ export class Chart {
 
     this.height = Math.max(this.runsDown ? 200 : room > 600 ? 320 : 250, LEVEL_ROOM * levelsOf(up));
     this.isTall = this.height > 400;
-    this.left = 22 + highest([0, ...upLabels.map(widthOf)]);
+    this.left = 22 + highest(["rows", ...upLabels].map(widthOf)); // that word names the histogram
     this.top = this.isTall ? foot : across.ratios ? 26 : 12;
     this.right = 20 + highest([0, ...(up.ratios?.tickLabels.map(widthOf) ?? [])]);
     this.width = Math.max(room - this.left - this.right, LEVEL_ROOM * levelsOf(across));
