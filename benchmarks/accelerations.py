@@ -36,6 +36,7 @@ RUNGS = {
     "several stumps a pass": ["stumps_per_visit"],
     "greedy visits": ["greedy_ratio"],
     "a rising rate": ["warm_up", "learning_rate", "early_stopping_rounds", "max_rounds"],
+    "a line search": ["line_search"],
     "coarse FAST": ["fast_bins"],
     "smoothing rounds": ["smoothing_rounds"],
     "cautious leaves": ["l2_rows", "limit_steps", "missing_leaf"],

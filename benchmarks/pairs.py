@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.record import write_results
 from ga2m_ref import GA2MClassifier, GA2MRegressor, SplineRegressor
 
-ROWS, SEEDS = 1000, range(1000, 1040)
+ROWS, SEEDS = 1000, range(1000, 1200)
 KINDS = ["product", "corner", "slope by level", "two categories", "two classes", "three classes"]
 SURFACES = {
     "product": lambda c, d: c * d.clip(-1, 1) / 6,

@@ -8,6 +8,7 @@ Start at `fit`, which calls the rest:
     bags            who holds out which rows, and running teams of bags through joblib
     boosting        one stage, visit by visit
     schedule        each round's rate and kind of cuts, and when to stop
+    validation      the held-out loss, and the line search on it
     histograms      rows to cells and back
     steps           one step on a shape: stumps
     pair_steps      one step on a pair of ordered features: the three-cut tree

@@ -20,14 +20,18 @@ from ga2m_ref._fit.boosting.category_steps import (
 from ga2m_ref._fit.boosting.histograms import Cells
 from ga2m_ref._fit.boosting.monotone import make_monotone
 from ga2m_ref._fit.boosting.pair_steps import PairLearner
-from ga2m_ref._fit.boosting.problem import Problem, noise_variance
+from ga2m_ref._fit.boosting.problem import Problem
 from ga2m_ref._fit.boosting.progress import round_counter
 from ga2m_ref._fit.boosting.schedule import Schedule
 from ga2m_ref._fit.boosting.settings import Settings
 from ga2m_ref._fit.boosting.smooth import basis, ridge_step
 from ga2m_ref._fit.boosting.steps import Rules, StumpLearner
+from ga2m_ref._fit.boosting.validation import Validation
 
 Learner = CategoryLearner | StumpLearner | PairLearner | LevelStumpLearner
+Snapshot = tuple[list[np.ndarray], np.ndarray]  # the tables, and the scores that they give
+
+_LONGEST_STEP = 2  # times a round's own. A longer one would undo the warm-up
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,7 @@ class Task:
     problem: Problem
     score: np.ndarray  # (rows, outputs, bags), before this stage
     held_out: np.ndarray  # (rows, bags)
+    surface_rate: float = 1  # how much of its smooth surface a pair starts from
 
     @property
     def is_for_pairs(self) -> bool:
@@ -65,27 +70,31 @@ class Stage:
 
 def boost(task: Task, settings: Settings, rng: np.random.Generator) -> Stage:
     """Boost until validation stops improving, and return the best round."""
-    booster, validates = Booster(task, settings, rng), bool(task.held_out.any())
+    booster, quick = Booster(task, settings, rng), settings.accelerations
+    validates = bool(task.held_out.any())
     curve = [booster.validation_deviance()] if validates else []
-    kept = booster.snapshot()
-    quick = settings.accelerations
     if task.is_for_pairs and quick.ridge_steps and validates and settings.max_rounds:
-        booster.run_ridge_round(rate=1)
+        start = booster.snapshot()
+        booster.run_ridge_round(task.surface_rate)
+        if booster.validation_deviance() >= curve[0]:  # the trees do better to start afresh
+            booster.scale_step(start, 0)
         curve.append(booster.validation_deviance())
-        if curve[1] < curve[0]:
-            kept = booster.snapshot()
-        else:  # the trees do better to start afresh
-            booster, curve = Booster(task, settings, rng), curve[:1]
-            booster.validation_deviance()
+    kept = start = booster.snapshot()
+
     is_constrained = any(axis.direction for term in task.terms for axis in term)
+    longest = 1 if is_constrained else _LONGEST_STEP  # past 1, a constraint may break
     schedule = Schedule(settings, validates, starts_gently=is_constrained or not task.is_for_pairs)
     with round_counter("pairs" if task.is_for_pairs else "shapes", settings.progress) as line:
         while not schedule.is_over:
             booster.run_round(schedule.rate, schedule.is_smoothing)
+            if quick.line_search and schedule.patience:
+                length = booster.validation.best_length(start[1], booster.score)
+                booster.scale_step(start, min(max(length, 0), longest))
             if validates:
                 curve.append(booster.validation_deviance())
+            start = booster.snapshot()
             if schedule.advance(curve):
-                kept = booster.snapshot()
+                kept = start
             line.update()
     return Stage(*kept, curve, booster.visits)
 
@@ -108,12 +117,7 @@ class Booster:
         self.y = task.problem.y.astype(quick.dtype)
         self.w = task.problem.w.astype(quick.dtype)[:, None]
         self.score = task.score.astype(quick.dtype, order="C")
-        held_rows, held_bags = np.nonzero(task.held_out)
-        places = held_rows[:, None], np.arange(outputs), held_bags[:, None]
-        self.held = np.ravel_multi_index(places, self.score.shape)
-        # In float64 for a robust loss, where one row's deviance can be a billion times another's.
-        self.held_y = (task.problem.y if self.loss.is_robust else self.y)[held_rows, :, 0]
-        self.held_w = self.w[held_rows]
+        self.validation = Validation(task.problem, task.held_out, quick.dtype)
         self.trains = np.tile(~task.held_out, outputs).astype(quick.dtype)
         self.buffer = np.empty_like(self.trains)
         self.allowances = [a.reshape(*a.shape[:-2], -1) for a in task.allowances]
@@ -126,7 +130,6 @@ class Booster:
         self.greedy_visits = int(quick.greedy_ratio * len(self.terms) / len(self.terms[0]))
         self.tames = quick.limit_steps and not self.loss.is_for_classes
         self.visits = 0
-        self._linearise()
 
     @cached_property
     def learners(self) -> list[Learner]:
@@ -134,6 +137,7 @@ class Booster:
 
     def run_round(self, rate: float, smooth: bool) -> None:
         """Visit every term in turn, then again and again the one whose last visit gained most."""
+        self._linearise()
         gains = np.array([self.visit(k, rate, smooth) for k in range(len(self.terms))])
         for _ in range(self.greedy_visits):
             k = int(gains.argmax())
@@ -142,6 +146,7 @@ class Booster:
 
     def run_ridge_round(self, rate: float, spares_edges: bool = True) -> np.ndarray:
         """Draw each pair as a smooth surface, and return what each gained."""
+        self._linearise()
         axes = {id(axis): axis for pair in self.terms for axis in pair}
         bases = {key: basis(axis, self.w[:, 0].astype(float)) for key, axis in axes.items()}
         gains = np.zeros(len(self.terms))
@@ -165,15 +170,22 @@ class Booster:
         smooth = smooth or (self._is_constrained_pair(k) and self.rules.rng.random() < 0.5)
         return self._add(k, self._within_constraints(k, learner.step(G, rate, smooth)), G)
 
+    def scale_step(self, start: Snapshot, length: float) -> None:
+        """Go back to a snapshot, and from there this multiple of the way that was taken."""
+        tables, score = start
+        self.score = score + length * (self.score - score)
+        for table, old in zip(self.tables, tables):
+            table -= old.reshape(table.shape)  # in place, because the learners hold the table
+            table *= length
+            table += old.reshape(table.shape)
+
     def validation_deviance(self) -> float:
         """The weighted mean over the held-out rows. The ridge steps get the noise there too."""
-        y, w, score = self.held_y, self.held_w, self.score.take(self.held)
         if self.quick.ridge_steps:
-            g, h = self.loss.derivatives(y, score)
-            self.rules.noise = noise_variance(w * g, w * h / self.loss.hessian_factor + 1e-12)
-        return float((w * self.loss.deviance(y, score)).sum(dtype=float) / w.sum(dtype=float))
+            self.rules.noise = self.validation.noise(self.score)
+        return self.validation.deviance(self.score)
 
-    def snapshot(self) -> tuple[list[np.ndarray], np.ndarray]:
+    def snapshot(self) -> Snapshot:
         """The tables, with outputs and bags apart again, and the scores that they give."""
         columns = self.score.shape[1:]
         return [t.reshape(*t.shape[:-1], *columns).copy() for t in self.tables], self.score
@@ -197,12 +209,12 @@ class Booster:
         self.visits += 1
         if not self.quick.newton_step_per_round:
             self._settle()
+            self._linearise()
         return float(np.einsum("i,i", G.ravel(), step.ravel()))
 
     def _settle(self) -> None:
-        """Add the steps taken so far to the scores, and take the derivatives there afresh."""
+        """Add the steps taken so far to the scores."""
         self.score = self.score + (self.z_start - self.z).reshape(self.score.shape)
-        self._linearise()
 
     def _linearise(self) -> None:
         """z is the residual left to fit, and h its weight: 0 where a bag holds the row out."""

@@ -35,13 +35,21 @@ def make_monotone(
 
 
 def allowances(
-    pairs: Sequence[Pair], fine: Sequence[Axis], coarse: Sequence[Axis], mains: Mains, w: np.ndarray
+    pairs: Sequence[Pair],
+    earlier: Sequence[Pair],
+    fine: Sequence[Axis],
+    coarse: Sequence[Axis],
+    mains: Mains,
+    w: np.ndarray,
 ) -> list[np.ndarray]:
-    """For each pair, its equal share of each constrained main effect, shaped like its table."""
+    """For each pair, its equal share of each constrained main effect, shaped like its table.
+
+    There is nothing to share of a feature that the `earlier` pairs hold.
+    """
     uses = Counter(i for pair in pairs for i in pair)
 
     def share(i: int) -> np.ndarray:
-        if not fine[i].direction:
+        if not fine[i].direction or any(i in pair for pair in earlier):
             return np.zeros_like(mains[i][:1])
         return _on_pair_bins(mains[i], fine[i], coarse[i], w)[0] / uses[i]
 

@@ -34,9 +34,10 @@ class PairLearner:
         self, G: np.ndarray, axis: int, roots: np.ndarray, rate: float, smooth: bool
     ) -> np.ndarray:
         """The best tree with one of these roots. To smooth, the second cuts are random."""
-        is_low = np.arange(G.shape[axis]) <= roots[:, None]
-        in_half = np.array([is_low, ~is_low], G.dtype)  # (2, roots, bins of the root's axis)
-        g, h, n = (_running_sums(in_half, table, axis) for table in (G, self.H, self.N))
+        # A row for each root's low half, and a last one for the whole axis.
+        is_low = np.arange(G.shape[axis]) <= np.append(roots, G.shape[axis])[:, None]
+        ones = is_low.astype(G.dtype)
+        g, h, n = (_running_sums(ones, table, axis) for table in (G, self.H, self.N))
         _, _, columns, bins = g.shape
         allowed = (n[..., -1] >= self.rules.min_leaf).all(axis=0)
 
@@ -67,11 +68,12 @@ class PairLearner:
         return strips.swapaxes(0, axis).take((~is_low).sum(axis=0), axis=axis)
 
 
-def _running_sums(in_half: np.ndarray, table: np.ndarray, axis: int) -> np.ndarray:
+def _running_sums(is_low: np.ndarray, table: np.ndarray, axis: int) -> np.ndarray:
     """(2, roots, columns, bins): the rows of FAST's lookup table, for these roots alone."""
-    rows = in_half.reshape(-1, table.shape[axis])
     if axis == 0:
-        sums = (rows @ table.reshape(len(table), -1)).reshape(len(rows), *table.shape[1:])
+        sums = (is_low @ table.reshape(len(table), -1)).reshape(len(is_low), *table.shape[1:])
     else:
-        sums = (rows @ table).swapaxes(0, 1)
-    return sums.mT.cumsum(axis=-1).reshape(2, len(rows) // 2, table.shape[2], -1)
+        sums = (is_low @ table).swapaxes(0, 1)
+    running = sums.mT.cumsum(axis=-1)
+    low, whole = running[:-1], running[-1]
+    return np.array([low, whole - low])

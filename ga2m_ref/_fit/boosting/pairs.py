@@ -1,7 +1,7 @@
-"""Stage 2: rank the pairs, test them, and boost those that pass."""
+"""Stage 2: rank the pairs, test them, boost those that pass, and then perhaps some weak ones."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -18,6 +18,9 @@ from ga2m_ref._fit.boosting.weak_pairs import helpful_together
 from ga2m_ref._fit.losses import Loss, named_loss
 from ga2m_ref.model import Feature
 
+# Weak pairs were picked for their residuals, so at full size their surfaces would be too large.
+_WEAK_SURFACE_RATE = 0.5
+
 
 @dataclass(frozen=True)
 class Pairs:
@@ -33,7 +36,7 @@ class Pairs:
 def fit_pairs(
     importances: dict[int, float],
     axes: list[Axis],
-    allowances_for: Callable[[list[Pair]], list[np.ndarray]],
+    allowances_for: Callable[[list[Pair], list[Pair]], list[np.ndarray]],
     problem: Problem,
     score: np.ndarray,
     held_out: np.ndarray,
@@ -48,42 +51,41 @@ def fit_pairs(
     wanted, quick, validates = settings.interactions, settings.accelerations, held_out.any()
     candidates = [pair for pair in combinations(importances, 2) if pair not in settings.exclude]
     ranking: list[tuple[Pair, float]] = []
-    z: dict[Pair, float] = {}
+    tables: dict[Pair, np.ndarray] = {}
 
-    def boosted(pairs: list[Pair]) -> tuple[Task, Stage]:
-        terms = [[axes[i], axes[j]] for i, j in pairs]
-        task = Task(terms, allowances_for(pairs), problem, score, held_out)
-        return task, boost_in_teams(task, settings, rng)
+    def add(pairs: list[Pair], score: np.ndarray, surface_rate: float = 1) -> Stage:
+        """Boost these pairs into `tables`. Those that are there already stay frozen."""
+        terms, allowances = [[axes[i], axes[j]] for i, j in pairs], allowances_for(pairs, [*tables])
+        task = Task(terms, allowances, problem, score, held_out, surface_rate)
+        stage = boost_in_teams(task, settings, rng)
+        for pair, table, term, allowance in zip(pairs, stage.tables, terms, allowances):
+            if table.any() or not ranking or not validates:  # all 0: no round helped validation
+                # Once more in float64, so that rounding cannot break a constraint.
+                tables[pair] = make_monotone(table.astype(float), term, allowance)
+        return stage
 
     if not (isinstance(wanted, int) and wanted and candidates):
         listed = () if isinstance(wanted, int) else wanted
-        pairs = proven = [pair for pair in listed if set(pair) <= set(importances)]
-        task, stage = boosted(pairs)
-    else:
-        l2 = quick.l2_rows * problem.row_hessian(score)
-        limits = {"limit_steps": quick.limit_steps, "tames": quick.limit_steps}
-        ranking = rank_by_fast(
-            candidates, axes, quick.fast_bins, problem, score, l2, settings.n_jobs, **limits
-        )
-        best, test = [pair for pair, _ in ranking], PairTest(axes, problem, score, l2, groups)
-        proven, z = select_pairs(test, best, wanted)
-        others = [pair for pair in best if pair not in proven]
-        pairs = proven + others if settings.keep_weak_pairs else proven
-        pairs = sorted(pairs[:wanted], key=best.index) if validates else best[:wanted]
-        task, stage = boosted(pairs)
-        if len(pairs) < min(wanted, len(best)):
-            rest = Task([], [], problem, stage.score, held_out)
-            if weak := helpful_together(
-                others, importances, test.axes, rest, groups, settings, rng
-            ):
-                pairs = sorted((proven + weak)[:wanted], key=best.index)
-                task, stage = boosted(pairs)
-    # Constraints are applied once more in float64, so that rounding cannot break them.
-    tables = {
-        pair: make_monotone(table.astype(float), term, allowance)
-        for pair, table, term, allowance in zip(pairs, stage.tables, task.terms, task.allowances)
-        if table.any() or not ranking or not validates  # all 0: no round helped validation
-    }
+        stage = add([pair for pair in listed if set(pair) <= set(importances)], score)
+        return Pairs(tables, stage, ranking, {})
+
+    l2 = quick.l2_rows * problem.row_hessian(score)
+    limits = {"limit_steps": quick.limit_steps, "tames": quick.limit_steps}
+    ranking = rank_by_fast(
+        candidates, axes, quick.fast_bins, problem, score, l2, settings.n_jobs, **limits
+    )
+    best, test = [pair for pair, _ in ranking], PairTest(axes, problem, score, l2, groups)
+    proven, z = select_pairs(test, best, wanted)
+    others = [pair for pair in best if pair not in proven]
+    pairs = proven + others if settings.keep_weak_pairs else proven
+    pairs = sorted(pairs[:wanted], key=best.index) if validates else best[:wanted]
+    stage = add(pairs, score)
+    if room := min(wanted, len(best)) - len(pairs):
+        rest = Task([], [], problem, stage.score, held_out)
+        if weak := helpful_together(others, importances, test.axes, rest, groups, settings, rng):
+            more = add(sorted(weak[:room], key=best.index), stage.score, _WEAK_SURFACE_RATE)
+            curve = stage.curve + more.curve[1:] if stage.curve else more.curve
+            stage = replace(more, curve=curve, visits=stage.visits + more.visits)
     return Pairs(tables, stage, ranking, z, frozenset(tables).difference(proven))
 
 

@@ -14,7 +14,7 @@ from ga2m_ref._fit.boosting.settings import Settings
 
 _FIRST_RATE = 0.04  # low enough that a table of pure noise stops before it has fitted any
 _GROWTH = 1.2  # reaches the default rate in 14 rounds
-_TOLERANCE = 4e-3  # of the loss, per unit of rate: a smaller gain is no progress
+_TOLERANCE = 2e-3  # of the loss, per unit of rate: a smaller gain is no progress
 
 
 class Schedule:

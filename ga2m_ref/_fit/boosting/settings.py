@@ -24,13 +24,14 @@ class Accelerations:
     dtype: str = "float32"  # half the memory traffic of float64
     # Stumps boosted on one histogram. More save passes, but favour the terms that come first.
     stumps_per_visit: int = 8
-    # First rounds, whose cuts are random. With 8 stumps each, they give a shape about 200 cuts.
-    smoothing_rounds: int = 8
+    # First rounds, whose cuts are random. With 8 stumps each, they give a shape about 170 cuts.
+    smoothing_rounds: int = 7
     # Extra visits in a round, per term, to the terms that gain most. A third stay in turn.
     greedy_ratio: float = 2
     # Root cuts that a pair's tree tries; None tries them all. Its time grows with their number.
-    root_candidates: int | None = 8
+    root_candidates: int | None = 6
     warm_up: bool = True  # start at a low rate, and raise it while validation improves
+    line_search: bool = True  # scale each round's step to suit the held-out rows; see `validation`
     newton_step_per_round: bool = True  # take the loss's derivatives once a round, not each visit
     # The L2 penalty of a leaf, in rows: the smallest leaf moves 40% of the way, one of 60 rows 90%.
     l2_rows: float = 6
@@ -50,6 +51,7 @@ class Accelerations:
             greedy_ratio=0,
             root_candidates=None,
             warm_up=False,
+            line_search=False,
             newton_step_per_round=False,
             l2_rows=0,
             limit_steps=False,
@@ -73,7 +75,7 @@ class Settings:
     validation_size: float = 0.125  # so each row is held out once; 0 runs max_rounds
     learning_rate: float = 0.5  # the warm-up's ceiling: half a Newton step, against overshooting
     max_rounds: int = 500  # for each stage; a guard, as early stopping comes long before
-    early_stopping_rounds: int = 3  # enough, as the mean of 8 bags is steady; 0 never stops
+    early_stopping_rounds: int = 2  # enough, as the mean of 8 bags is steady; 0 never stops
     min_samples_leaf: int = 4  # as InterpretML's: no single row gets a step of its own
     seed: int = 42
     n_jobs: int | None = None

@@ -14,8 +14,10 @@ from ga2m_ref._fit.boosting.boosting import Booster, Task
 from ga2m_ref._fit.boosting.settings import Pair, Settings
 
 _TRIED = 100  # pairs, at most
-_SMALLEST_HELP = 0.01  # of the held-out loss. Less is not worth the reading
-_NEEDED_Z = 2  # for the trial
+# Shares of the held-out loss that the trial gains. The full fit usually gains more.
+_SMALLEST_HELP = 0.003  # beyond what chance gives. Less is not worth the reading
+_HELP_PER_PAIR = 0.002
+_CHANCE_Z = 2  # chance seldom gives more. A gain is in proportion to z²
 
 
 def helpful_together(
@@ -27,9 +29,10 @@ def helpful_together(
     settings: Settings,
     rng: np.random.Generator,
 ) -> list[Pair]:
-    """None of the pairs, or as many as there are features. `ranked` is in FAST's order.
+    """None of the pairs, or one for each feature, or more if they help much.
 
-    `task` has no terms yet. Its score holds the main effects and the proven pairs.
+    `ranked` is in FAST's order. `task` has no terms yet. Its score holds the main effects and
+    the proven pairs.
     """
     tried = [(i, j) for i, j in sorted(ranked) if axes[i].is_ordered or axes[j].is_ordered]
     tried.sort(key=lambda pair: -importances[pair[0]] * importances[pair[1]])
@@ -44,12 +47,12 @@ def helpful_together(
     # Pairs of one feature overlap, so each goes only a part of the way.
     gains = booster.run_ridge_round(rate=0.25, spares_edges=False)
     z, drop = _agreement(task, booster.score, groups)
-    if z < _NEEDED_Z or drop < _SMALLEST_HELP * loss:
+    if z <= _CHANCE_Z or drop * (1 - (_CHANCE_Z / z) ** 2) < _SMALLEST_HELP * loss:
         return []
     # The trial finds smooth pairs, and FAST those with a corner. Take from each in turn.
     smooth = [tried[k] for k in np.argsort(-gains, kind="stable")]
     in_turn = dict.fromkeys(pair for both in zip(smooth, ranked) for pair in both)
-    return list(in_turn)[: len(importances)]
+    return list(in_turn)[: max(len(importances), int(drop / loss / _HELP_PER_PAIR))]
 
 
 def _agreement(task: Task, score: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:

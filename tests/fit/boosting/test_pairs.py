@@ -73,7 +73,7 @@ def test_many_weak_pairs_are_kept_as_unproven_and_help():
     model = GA2MRegressor().fit(X, y)
     proven = model.pair_ranking_.query("in_model and z > 2.3")["pair"]
     strict = GA2MRegressor(interactions=[tuple(name.split(" & ")) for name in proven]).fit(X, y)
-    assert 0 < str(model.summary()).count("unproven") <= X.shape[1]
+    assert str(model.summary()).count("unproven") > X.shape[1]  # many, as they help much
     assert 1 - model.score(X_test, y_test) < 0.95 * (1 - strict.score(X_test, y_test))
 
 
