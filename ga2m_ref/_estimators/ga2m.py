@@ -91,8 +91,9 @@ class GA2MRegressor(_Boosted, AdditiveRegressor):
             also the jackknife that gives the intervals, so one bag gives none.
         validation_size: The share of the rows that each bag holds out. With 0, nothing stops
             the boosting before ``max_rounds``, no category is shrunk, and no pair is left out.
-        learning_rate: The largest share of a Newton step that is taken, above 0 and at most 1.
-            The rate starts low, and rises towards this while validation improves.
+        learning_rate: The largest share of a Newton step that a tree takes, above 0 and at most 1.
+            The rate starts low, and rises towards this while validation improves. With early
+            stopping, the held-out rows then scale each round by a factor from 0 to 2.
         max_rounds: The most rounds, for the main effects and again for the pairs.
         early_stopping_rounds: Stop after this many rounds without a better validation loss.
             0 never stops early.

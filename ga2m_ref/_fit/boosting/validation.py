@@ -1,6 +1,6 @@
 """What the held-out rows say about a round: its loss, and how long its step should have been.
 
-The plain twin of the line search is plain.refit.best_length.
+The line search is plain.refit.shape_factors, with the round's step as its only shape.
 """
 
 import numpy as np

@@ -83,3 +83,29 @@ def test_a_surface_stays_small_where_there_are_no_rows():
     y = X["a"] + X["a"] * np.sin(20 * (X["b"] - X["a"])) + rng.normal(size=1000)
     model = GA2MRegressor(interactions=[("a", "b")]).fit(X, y)
     assert abs(model.term_scores_[-1]).max() < abs(y).max()
+
+
+def one_clear_pair_and_many_weak_ones():
+    rng, X = normal(800, 8, seed=3)
+    X = X.clip(-2, 2)
+    weak = (X.sum(axis=1) ** 2 - (X**2).sum(axis=1)) / 2  # the sum of all 28 products
+    return X, X.sum(axis=1) + 0.6 * X["a"] * X["b"] + 0.09 * weak + rng.normal(size=800)
+
+
+def test_weak_pairs_come_last_and_leave_the_proven_ones_as_they_are():
+    X, y = one_clear_pair_and_many_weak_ones()
+    model = GA2MRegressor().fit(X, y)
+    unproven = [term.unproven for term in model.model_.terms[8:]]
+    assert unproven == sorted(unproven) and unproven[-1] and not unproven[0]
+    without_room = GA2MRegressor(interactions=unproven.count(False)).fit(X, y)
+    for alone, beside_weak_ones in zip(without_room.term_scores_, model.term_scores_):
+        assert alone == pytest.approx(beside_weak_ones)
+
+
+def test_proven_and_weak_pairs_together_keep_a_constraint():
+    X, y = one_clear_pair_and_many_weak_ones()
+    model = GA2MRegressor(monotone_constraints={"a": 1, "c": 1}).fit(X, y)
+    assert {term.unproven for term in model.model_.terms[8:] if 0 in term.features} == {True, False}
+    for name in "ac":
+        along = [model.predict(X.assign(**{name: x})) for x in np.linspace(-2, 2, 120)]
+        assert np.diff(along, axis=0).min() > -1e-9
