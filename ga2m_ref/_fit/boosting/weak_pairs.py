@@ -14,8 +14,8 @@ from ga2m_ref._fit.boosting.boosting import Booster, Task
 from ga2m_ref._fit.boosting.settings import Pair, Settings
 
 _TRIED = 100  # pairs, at most
-# Shares of the held-out loss that the trial gains. The full fit usually gains more.
-_SMALLEST_HELP = 0.003  # beyond what chance gives. Less is not worth the reading
+# Shares of the held-out loss that the trial gains beyond chance. The full fit usually gains more.
+_SMALLEST_HELP = 0.003  # less is not worth the reading
 _HELP_PER_PAIR = 0.002
 _CHANCE_Z = 2  # chance seldom gives more. A gain is in proportion to z²
 
@@ -47,12 +47,13 @@ def helpful_together(
     # Pairs of one feature overlap, so each goes only a part of the way.
     gains = booster.run_ridge_round(rate=0.25, spares_edges=False)
     z, drop = _agreement(task, booster.score, groups)
-    if z <= _CHANCE_Z or drop * (1 - (_CHANCE_Z / z) ** 2) < _SMALLEST_HELP * loss:
+    sure_help = drop / loss * (1 - (_CHANCE_Z / z) ** 2) if z > _CHANCE_Z else 0
+    if sure_help < _SMALLEST_HELP:
         return []
     # The trial finds smooth pairs, and FAST those with a corner. Take from each in turn.
     smooth = [tried[k] for k in np.argsort(-gains, kind="stable")]
     in_turn = dict.fromkeys(pair for both in zip(smooth, ranked) for pair in both)
-    return list(in_turn)[: max(len(importances), int(drop / loss / _HELP_PER_PAIR))]
+    return list(in_turn)[: max(len(importances), int(sure_help / _HELP_PER_PAIR))]
 
 
 def _agreement(task: Task, score: np.ndarray, groups: np.ndarray | None) -> tuple[float, float]:
