@@ -50,14 +50,23 @@ def catcher(bug: Bug, copy: Path) -> str | None:
     return test
 
 
-def survivors(bugs: list[Bug], root: Path) -> list[Bug]:
-    """The bugs that no test catches. The project at `root` is only read."""
-    stale = [
+def listed_bugs() -> list[Bug]:
+    text = Path(__file__).with_suffix(".toml").read_text(encoding="utf-8")
+    return [Bug(**entry) for entry in tomllib.loads(text)["bug"]]
+
+
+def stale_entries(bugs: list[Bug], root: Path) -> list[str]:
+    """A sentence for each bug that no longer fits the code."""
+    return [
         f"{bug.file} must hold {bug.old!r} exactly once."
         for bug in bugs
         if (root / "ga2m_ref" / bug.file).read_text(encoding="utf-8").count(bug.old) != 1
     ]
-    if stale:
+
+
+def survivors(bugs: list[Bug], root: Path) -> list[Bug]:
+    """The bugs that no test catches. The project at `root` is only read."""
+    if stale := stale_entries(bugs, root):
         raise SystemExit("\n".join(["The code has changed. Update planted_bugs.toml.", *stale]))
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(folder) / "copy"
@@ -74,8 +83,7 @@ def survivors(bugs: list[Bug], root: Path) -> list[Bug]:
 
 
 def main(text: str = "") -> None:
-    listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))["bug"]
-    bugs = [Bug(**entry) for entry in listed if text in entry["file"] or text in entry["about"]]
+    bugs = [bug for bug in listed_bugs() if text in bug.file or text in bug.about]
     if not bugs:
         raise SystemExit(f"No bug's file or description holds {text!r}.")
     missed = len(survivors(bugs, ROOT))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from scripts.planted_bugs import Bug, survivors
+from scripts.planted_bugs import ROOT, Bug, listed_bugs, stale_entries, survivors
 
 SOURCE = "def double(x): return 2 * x\ndef half(x): return x / 2\n"
 TEST = "from ga2m_ref import double\ndef test_double(): assert double(3) == 6\n"
@@ -42,3 +42,7 @@ def test_a_test_that_always_fails_catches_nothing(project):
 def test_a_faulty_entry_does_not_count_as_caught(project, change, message):
     with pytest.raises(SystemExit, match=message):
         survivors([TESTED._replace(**change)], project)
+
+
+def test_every_listed_bug_still_fits_the_package():
+    assert stale_entries(listed_bugs(), ROOT) == []
