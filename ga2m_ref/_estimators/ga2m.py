@@ -94,7 +94,7 @@ class GA2MRegressor(_Boosted, AdditiveRegressor):
         learning_rate: The largest share of a Newton step that a tree takes, above 0 and at most 1.
             The rate starts low, and rises towards this while validation improves. With early
             stopping, the held-out rows then scale each round by a factor from 0 to 2.
-        max_rounds: The most rounds, for the main effects and again for the pairs.
+        max_rounds: The most rounds of each stage: the main effects, the pairs, and any weak pairs.
         early_stopping_rounds: Stop after this many rounds without a better validation loss.
             0 never stops early.
         min_samples_leaf: The fewest training rows in a leaf of a tree. Categories and features

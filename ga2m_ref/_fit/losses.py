@@ -26,7 +26,6 @@ class Loss:
     is_for_classes = False
     allows_negative, allows_zero = True, True  # which targets it is defined for
     variance_power = 0.0  # the noise's variance is proportional to this power of E[y]
-    degree = 2.0  # if y and its prediction are multiplied by c, the deviance is by c**degree
     has_constant_hessian = False
     is_robust = False  # True if one wild target cannot take over the fit
     max_step = np.inf  # the furthest that one Newton step may move a score
@@ -34,6 +33,11 @@ class Loss:
     first_hessian = 1.0  # of a row before any term; for classes, of balanced ones
     hessian_factor = 1  # `derivatives` returns this multiple of the Hessian
     stretch = 1.0  # the gradient and the deviance are this multiple of the user's
+
+    @property
+    def degree(self) -> float:
+        """If y and its prediction are multiplied by c, the deviance is multiplied by c**degree."""
+        return 2 - self.variance_power
 
     def derivatives(self, y: np.ndarray, F: np.ndarray) -> Derivatives:
         """Minus the first derivative in F (the gradient), and the second (the Hessian)."""
@@ -159,7 +163,7 @@ class Tweedie(Loss):
     def __init__(self, variance_power: float) -> None:
         titles = {0.0: "mean squared error", 1.0: "Poisson deviance", 2.0: "gamma deviance"}
         self.title = titles.get(variance_power, "Tweedie deviance")
-        self.variance_power, self.degree = variance_power, 2 - variance_power
+        self.variance_power = variance_power
         self.allows_negative, self.allows_zero = variance_power == 0, variance_power < 2
 
     def derivatives(self, y: np.ndarray, F: np.ndarray) -> Derivatives:

@@ -37,14 +37,15 @@ def to_json(value: Any) -> Any:
             ]
             return {"dof": value_to_json(value.dof), "roots": roots}
         case _ if is_dataclass(value):
-            record = {name: to_json(item) for name, item in vars(value).items()}
+            done: dict[str, Any] = {}  # the fields that have a form of their own
             if isinstance(value, Feature):
-                record["pair_bins"] = value.bin_map(in_pair=True).tolist()
+                done["pair_bins"] = value.bin_map(in_pair=True).tolist()
             if isinstance(value, Term):
-                record["spread"] = None if value.spread is None else packed(value.spread)
+                done["spread"] = None if value.spread is None else packed(value.spread)
                 if not (value.weights % 1).any() and value.weights.max() < 2**53:
-                    record["weights"] = value.weights.astype(np.int64).tolist()
-            return record
+                    done["weights"] = value.weights.astype(np.int64).tolist()
+            items = vars(value).items()
+            return {name: done[name] if name in done else to_json(item) for name, item in items}
         case dict():
             return {name: value_to_json(item) for name, item in value.items()}
         case tuple():

@@ -76,9 +76,10 @@ def boost(task: Task, settings: Settings, rng: np.random.Generator) -> Stage:
     if task.is_for_pairs and quick.ridge_steps and validates and settings.max_rounds:
         start = booster.snapshot()
         booster.run_ridge_round(task.surface_rate)
-        if booster.validation_deviance() >= curve[0]:  # the trees do better to start afresh
-            booster.scale_step(start, 0)
         curve.append(booster.validation_deviance())
+        if curve[1] >= curve[0]:  # the trees do better to start afresh
+            booster.scale_step(start, 0)
+            curve[1] = booster.validation_deviance()
     kept = start = booster.snapshot()
 
     is_constrained = any(axis.direction for term in task.terms for axis in term)

@@ -79,13 +79,14 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         held_rows = int(held_out.any(axis=1).sum())
         findings = nothing_learnt(problem, [first.curve, second.curve], held_rows)
     curves = {"mains": first.curve, "pairs": second.curve}
+    ranked = _ranking_columns(found, features)
     return Fit(
-        _with_tests_of_pairs(model, found),
+        _with_tests_of_pairs(model, found, ranked["z"]),
         scores[first_cases] if held_out.any() else None,
         findings,
         notes,
         attributes={
-            "pair_ranking_": _ranking_columns(found, features),
+            "pair_ranking_": ranked,
             "validation_curve_": _curve_columns(curves, problem.deviance_unit),
         },
         passes=first.visits + second.visits,
@@ -129,14 +130,14 @@ def _variance_of_a_constant(
     return np.sum(sums**2, axis=1) / h.sum(axis=1) ** 2
 
 
-def _with_tests_of_pairs(model: AdditiveModel, found: Pairs) -> AdditiveModel:
+def _with_tests_of_pairs(model: AdditiveModel, found: Pairs, z: np.ndarray) -> AdditiveModel:
     """Each ranked pair gets its test's p-value, with Benjamini and Hochberg's correction.
 
-    A pair's band cannot give this: the best of many pairs stands out even in noise.
+    z is in the ranking's order. A pair's band cannot give this p-value: the best of many pairs
+    stands out even in noise.
     """
     pairs = [pair for pair, _ in found.ranking]
-    alone = ndtr([-found.z.get(pair, np.nan) for pair in pairs])
-    corrected = np.ravel(false_discovery_control(np.nan_to_num(alone, nan=1.0)))
+    corrected = np.ravel(false_discovery_control(np.nan_to_num(ndtr(-z), nan=1.0)))
     p_of: dict[tuple[int, ...], float] = dict(zip(pairs, corrected.tolist()))
     terms = (
         replace(term, unproven=term.features in found.unproven, p=p_of.get(term.features))
