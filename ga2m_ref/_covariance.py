@@ -32,6 +32,11 @@ class Covariance:
     dof: float
     bases: dict[tuple[int, ...], list[np.ndarray]] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        # A sum rounds by the order in memory, and a model must answer as its saved copy does.
+        roots = {u: np.ascontiguousarray(root) for u, root in self.roots.items()}
+        object.__setattr__(self, "roots", roots)
+
     def rows(self, u: tuple[int, ...], cells: np.ndarray) -> np.ndarray:
         """The rows of R for these cells of the flattened table of term u."""
         if u not in self.bases:

@@ -240,6 +240,8 @@ def test_saved_and_pickled_models_keep_their_bands(fitted, tmp_path):
     X, y, regressor = fitted
     for model in regressor, SplineClassifier().fit(X, np.where(y > 0, "yes", "no")):
         model.save(tmp_path / "model.json")
+        # As in a loaded model. Only some processors round differently in another memory order.
+        assert all(root.flags.c_contiguous for root in model.model_.covariance.roots.values())
         for twin in ga2m_ref.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model)):
             assert np.array_equal(twin.predict(X), model.predict(X))
             assert np.array_equal(twin.predict_interval(X), model.predict_interval(X))
