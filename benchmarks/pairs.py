@@ -15,7 +15,8 @@ from benchmarks.record import write_results
 from ga2m_ref import GA2MClassifier, GA2MRegressor, SplineRegressor
 
 ROWS, SEEDS = 1000, range(1000, 1200)
-KINDS = ["product", "corner", "slope by level", "two categories", "two classes", "three classes"]
+TABLES = ["product", "slope by level", "two categories", "two classes", "three classes"]
+KINDS = [*TABLES, "corner", "curved"]  # with no pair, these two are the same table as a product
 SURFACES = {
     "product": lambda c, d: c * d.clip(-1, 1) / 6,
     "waves": lambda c, d: 0.35 * np.sin(2 * c) * np.sin(2 * d),
@@ -27,12 +28,15 @@ def features(rng: np.random.Generator, rows: int) -> pd.DataFrame:
     return pd.DataFrame(rng.normal(size=(rows, 6)), columns=[*"abcdef"])
 
 
-def kept_pairs(kind: str, z: float, seed: int) -> set[str]:
+def kept_pairs(kind: str, z: float, seed: int) -> dict[str, bool]:
+    """Each pair of the model, and whether it passed the test."""
     rng = np.random.default_rng(seed)
     X = features(rng, ROWS)
     score, c, d = np.sin(2 * X["a"]) + 0.7 * X["b"], X["c"], X["d"]
     if kind == "corner":
         c, d = np.sign(c - 0.3), np.sign(d)
+    if kind == "curved":
+        c = c**2
     if kind in ("slope by level", "two categories"):
         level = rng.integers(4, size=ROWS)
         X["d"], d = pd.Categorical(level), level % 2
@@ -54,7 +58,8 @@ def kept_pairs(kind: str, z: float, seed: int) -> set[str]:
     else:
         y = score + pair(1) + rng.normal(size=ROWS)
     model = (GA2MClassifier if "classes" in kind else GA2MRegressor)().fit(X, y)
-    return {name for name in model.term_names_ if " & " in name}
+    terms = zip(model.term_names_, model.model_.terms)
+    return {name: not term.unproven for name, term in terms if len(term.features) == 2}
 
 
 def size(estimator: type, surface: str, seed: int) -> float:
@@ -68,8 +73,9 @@ def size(estimator: type, surface: str, seed: int) -> float:
 
 def main() -> None:
     found = {k: np.mean(["c & d" in kept_pairs(k, 4.5, s) for s in SEEDS]) for k in KINDS}
-    # With no pair, a corner is the same table as a product.
-    false = {k: np.mean([bool(kept_pairs(k, 0, s)) for s in SEEDS]) for k in KINDS if k != "corner"}
+    kept = {k: [kept_pairs(k, 0, s) for s in SEEDS] for k in TABLES}
+    false = {k: np.mean([bool(pairs) for pairs in kept[k]]) for k in TABLES}
+    passed = {k: np.mean([any(pairs.values()) for pairs in kept[k]]) for k in TABLES}
     sizes = {
         estimator.__name__: {
             surface: round(np.mean([size(estimator, surface, s) for s in SEEDS[:16]]), 3)
@@ -77,7 +83,8 @@ def main() -> None:
         }
         for estimator in (GA2MRegressor, SplineRegressor)
     }
-    payload = {"rows": ROWS, "samples": len(SEEDS), "found": found, "false": false, "sizes": sizes}
+    rates = {"found": found, "false": false, "false_and_passed": passed}
+    payload = {"rows": ROWS, "samples": len(SEEDS), **rates, "sizes": sizes}
     print(write_results("pairs", "make pairs", payload).read_text())
 
 

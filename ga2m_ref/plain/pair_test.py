@@ -4,12 +4,14 @@
     z         the evidence: a standard normal number if the pair has no interaction
 
 `pair_z` is the test for interaction in a two-way analysis of variance. `surface_z` asks a narrower
-question, and so needs fewer rows: do the residuals follow a smooth surface?
+question, and so needs fewer rows: do the residuals follow a smooth surface? `product_z` asks the
+narrowest. Nobody knows the right question in advance, so `joined_z` makes one test of them all.
 
-Left out: the engine joins both tests, fades the higher degrees with a ridge penalty, lets each cell
-have its own noise, and subtracts each chosen pair from the residuals before it tests the next.
+Left out: the engine gives less weight to high degrees and to outer cuts, lets each cell have its
+own noise, and subtracts each chosen pair from the residuals before it tests the next.
 """
 
+from math import erfc
 from statistics import NormalDist
 
 import numpy as np
@@ -63,6 +65,30 @@ def surface_z(x_i: np.ndarray, x_j: np.ndarray, residuals: np.ndarray, degree: i
     return z_score(drop / residuals.var(), degree**2)
 
 
+def product_z(u: np.ndarray, v: np.ndarray, residuals: np.ndarray) -> float:
+    """The evidence for one product. On each row, u is a function of x_i, and v one of x_j.
+
+    For a corner, each function is 1 above a cut and 0 below it.
+    """
+    product = (u - u.mean()) * (v - v.mean())
+    drop = (product @ residuals) ** 2 / (product @ product)
+    return z_score(drop / residuals.var(), 1)
+
+
+def joined_z(z: list[float]) -> float:
+    """Several tests as one: the harmonic mean of their p-values. It holds where it is small.
+
+    >>> round(joined_z([4.0, 0.0, 0.0]), 1)  # the best p-value, times about 3
+    3.7
+    """
+    return -NormalDist().inv_cdf(1 / np.mean(1 / p_values(z)))
+
+
+def p_values(z: np.ndarray | list[float]) -> np.ndarray:
+    """The chance of a larger z, kept away from 0 and 1."""
+    return np.clip([erfc(value / 2**0.5) / 2 for value in z], 1e-300, 1 - 1e-12)
+
+
 def tamed(residuals: np.ndarray) -> np.ndarray:
     """No row keeps more than 1 / √rows of the sum of squares. All rows share what is cut off."""
     kept = residuals
@@ -88,15 +114,15 @@ def z_score(chi_square: float, degrees: int) -> float:
     return ((chi_square / degrees) ** (1 / 3) - (1 - variance)) / variance**0.5
 
 
-def discoveries(z: np.ndarray, false_share: float = 0.1) -> np.ndarray:
+def discoveries(z: np.ndarray, false_share: float = 0.05) -> np.ndarray:
     """Which tests pass, by Benjamini and Hochberg's rule. At most this share is false on average.
 
     Of m tests, the k-th strongest needs a p-value of at most false_share * k / m.
 
-    >>> discoveries(np.array([0.3, 4.0, 1.7, -1.0])).tolist()
+    >>> discoveries(np.array([0.3, 4.0, 2.1, -1.0])).tolist()
     [False, True, True, False]
     """
-    p = np.array([NormalDist().cdf(-value) for value in z])  # the chance of a larger z
+    p = p_values(z)
     ordered, k = np.sort(p), np.arange(1, len(p) + 1)
     passing = ordered[ordered <= false_share * k / len(p)]
     return p <= passing.max(initial=-1)

@@ -95,7 +95,7 @@ def test_without_an_interaction_z_is_standard_normal():
 @given(seeds)
 def test_the_discoveries_are_scipys(seed):
     z = np.random.default_rng(seed).normal(1, 1.2, 12)
-    expected = stats.false_discovery_control(stats.norm.sf(z)) <= 0.1
+    expected = stats.false_discovery_control(stats.norm.sf(z)) <= 0.05
     assert pair_test.discoveries(z).tolist() == expected.tolist()
 
 
@@ -120,6 +120,26 @@ def test_the_smooth_tests_are_standard_normal_on_noise():
         [pair_test.agreement_z(*sample[:2]) for sample in samples],
     ):
         assert (np.mean(z), np.std(z)) == pytest.approx((0, 1), abs=0.15)
+
+
+def test_one_product_is_the_gain_of_a_regression_on_it():
+    u, v, y = np.random.default_rng(0).normal(size=(3, 200)) + [[1], [2], [0]]
+    gain = sm.OLS(y, (u - u.mean()) * (v - v.mean())).fit().ess
+    assert pair_test.product_z(u, v, y) == pytest.approx(pair_test.z_score(gain / y.var(), 1))
+
+
+def test_joined_tests_keep_their_level_on_noise():
+    """Eight tests that partly repeat each other. The best of them would pass far too often."""
+    rng = np.random.default_rng(0)
+    z = 0.8 * rng.normal(size=(10_000, 8)) + 0.6 * rng.normal(size=(10_000, 1))
+    joined = np.array([pair_test.joined_z(row) for row in z])
+    assert np.mean(joined > stats.norm.isf(0.01)) == pytest.approx(0.01, abs=0.004)
+
+
+@given(seeds)
+def test_the_engine_joins_tests_as_the_plain_layer_does(seed):
+    z = np.random.default_rng(seed).normal(2, 4, 5)
+    assert selection._joined(z, np.ones(5)) == pytest.approx(pair_test.joined_z(z), abs=1e-3)
 
 
 def test_taming_keeps_the_mean_and_leaves_normal_noise_alone():

@@ -1,6 +1,7 @@
 """Which pairs the data give evidence for. The plain twin of the test is plain.pair_test.
 
-The test asks whether the purified residuals follow a smooth surface, or differ from cell to cell.
+The test asks four questions of the purified residuals. Do they differ from cell to cell? Do they
+follow a smooth surface, or one of its products alone? Do they have a corner, as FAST assumes?
 Pairs are chosen one at a time, strongest first, and each is subtracted from the residuals before
 the next is tested. So a feature that only resembles one in a true pair gets no pair of its own.
 """
@@ -19,7 +20,8 @@ from ga2m_ref._fit.boosting.smooth import Surface, basis
 
 _TESTED = 100  # of FAST's best at a time: all the pairs of 14 features
 _BINS = 16  # on an ordered axis
-_FALSE_SHARE = 0.1  # of the pairs kept, at most; and so the chance of any, when none is true
+_CORNER_BINS = 8  # enough for FAST, too
+_FALSE_SHARE = 0.05  # of the pairs kept, at most; and so the chance of any, when none is true
 _SMALLEST_GAIN = 1e-4  # of the loss, which is about z² / rows. A huge table proves any trifle
 
 
@@ -70,6 +72,7 @@ class PairTest:
         self.score = score.mean(axis=2, dtype=float)
         self.axes = [a.merged(problem.w, _BINS) if a.is_ordered else a for a in axes]
         self.bases = [basis(axis, problem.w) for axis in self.axes]
+        self.sides = [_sides(axis, problem.w) for axis in self.axes]
         self.codes = [axis.codes.astype(np.intp) for axis in self.axes]
         # Most groups are often single rows, which need no sum by group.
         groups = np.arange(len(score)) if groups is None else groups
@@ -92,9 +95,9 @@ class PairTest:
         G, leverage = _purified(G, H)
         z = [self._z_of_cells(G, H, S + S_of_groups, N, leverage)]
         if any(self.axes[i].is_ordered for i in pair):
-            z += self._z_of_surfaces(pair, G, H, S, by_group)
-        # The harmonic mean of the p-values is itself a p-value, where it is small.
-        return -float(ndtri_exp(np.log(len(z)) - np.logaddexp.reduce(-log_ndtr(-np.array(z)))))
+            z += self._z_of_surface(pair, G, H, S, by_group)
+            z.append(self._z_of_corners(pair, G, H, S, by_group))
+        return _joined(np.array(z), np.ones(len(z)))
 
     def subtract(self, pair: Pair) -> None:
         """Fit the pair roughly, as a surface and then cell by cell, and update the score."""
@@ -129,10 +132,10 @@ class PairTest:
         excess = ((G**2 - free * S) * inverse).sum()
         return float(_z_score(excess / mean, np.maximum(mean**2 / spread, 1)))
 
-    def _z_of_surfaces(
+    def _z_of_surface(
         self, pair: Pair, G: np.ndarray, H: np.ndarray, S: np.ndarray, by_group: list
     ) -> list[float]:
-        """For each prior, the score test that its size is 0: a weighted sum of squares."""
+        """The score tests of the whole surface and of its products: weighted sums of squares."""
         a, b = (self.bases[i] for i in pair)
         surface = Surface(a, b, H)
         covariance = surface.covariance(S)
@@ -140,17 +143,49 @@ class PairTest:
             products = np.kron(a.values, b.values) @ surface.pure
             sums = np.array([by @ values for by, values in zip(by_group, products)])
             covariance += sums.mT @ sums
-        weights = surface.deviations**2  # (priors, products)
+        # Products of the same two degrees, such as a slope for each level, are tested together.
+        kinds, first = np.unique(surface.kinds, return_index=True)
+        prior = surface.deviations[1] ** 2
+        weights = np.vstack([prior, kinds[:, None] == surface.kinds])  # (tests, products)
         squares = weights @ (surface.sums(G) ** 2).sum(axis=(0, 1))
-        # As for a cell, the larger of the noise that was seen and the noise that was expected.
         seen, expected = (
             weights @ c.diagonal(axis1=1, axis2=2).sum(axis=0)
             for c in (covariance, self.noise * surface.gram)
         )
-        tiny = 1e-6 * (self.noise * surface.weight).sum()  # if the main effects leave nothing
-        spread = ((weights @ (covariance**2).sum(axis=0)) * weights).sum(axis=1) * self.overlap
-        degrees = (seen**2 / (spread + tiny**2)).clip(min=1)
-        return list(_z_score(squares / (np.maximum(seen, expected) + tiny) - 1, degrees))
+        spread = ((weights @ (covariance**2).sum(axis=0)) * weights).sum(axis=1)
+        z = self._z_of_squares(squares, seen, expected, spread, H)
+        return [z[0], _joined(z[1:], prior[first])]
+
+    def _z_of_corners(
+        self, pair: Pair, G: np.ndarray, H: np.ndarray, S: np.ndarray, by_group: list
+    ) -> float:
+        """For each two cuts, the product of their sides. Cuts near the middle count most.
+
+        The products are not purified, so for correlated features this test is cautious.
+        """
+        A, B = (self.sides[i] for i in pair)
+        seen, expected = (A.T**2 @ W @ B**2 for W in (S, self.noise * H))  # (outputs, cuts, cuts)
+        for variance, by in zip(seen, by_group):
+            variance += ((by @ np.kron(A, B)) ** 2).sum(axis=0).reshape(variance.shape)
+        parts = (A.T @ G @ B) ** 2, seen, expected, seen**2
+        squares, seen, expected, spread = (part.sum(axis=0).ravel() for part in parts)
+        return _joined(self._z_of_squares(squares, seen, expected, spread, H), expected)
+
+    def _z_of_squares(
+        self,
+        squares: np.ndarray,
+        seen: np.ndarray,
+        expected: np.ndarray,
+        spread: np.ndarray,
+        H: np.ndarray,
+    ) -> np.ndarray:
+        """Sums of squares, each as a χ² with the same mean and variance (`spread` is half of it).
+
+        As for a cell, the mean is the larger of the noise that was seen and that was expected.
+        """
+        tiny = 1e-6 * (self.noise * H).sum() + 1e-100  # if the main effects leave nothing
+        degrees = (seen**2 / (spread * self.overlap + tiny**2)).clip(min=1)
+        return _z_score(squares / (np.maximum(seen, expected) + tiny) - 1, degrees)
 
     def _update(self) -> None:
         self.g, self.h = self.problem.tamed_derivatives(self.score)
@@ -166,6 +201,20 @@ class PairTest:
         i, j = pair
         shape = len(self.bases[i].values), len(self.bases[j].values)
         return self.codes[i] * shape[1] + self.codes[j], shape
+
+
+def _sides(axis: Axis, w: np.ndarray) -> np.ndarray:
+    """(places, cuts): 1 above a cut, or at one level of a category, less the mean of that."""
+    groups = axis.groups(w, _CORNER_BINS)[:, None]
+    cuts = np.arange(groups.max() + 1)
+    sides = groups > cuts[:-1] if axis.is_ordered else groups == cuts
+    return sides - np.bincount(axis.codes, w) @ sides / w.sum()
+
+
+def _joined(z: np.ndarray, weights: np.ndarray) -> float:
+    """Many tests as one: a harmonic mean of p-values is itself a p-value, where it is small."""
+    log_p = -np.logaddexp.reduce(np.log(weights / weights.sum()) - log_ndtr(-z))
+    return -float(ndtri_exp(min(log_p, -1e-12)))
 
 
 def _histograms(cells: np.ndarray, shape: tuple[int, int], values: np.ndarray) -> np.ndarray:

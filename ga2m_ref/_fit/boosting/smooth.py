@@ -72,6 +72,8 @@ class Surface:
         degrees = np.outer(a.degrees, b.degrees).ravel()
         mains, products = np.flatnonzero(degrees == 0), np.flatnonzero(degrees)
         self.deviations = degrees[products] ** (-_DECAYS[:, None] / 2)  # (priors, products)
+        # One number for each two degrees.
+        self.kinds = np.add.outer((_DEGREE + 1) * a.degrees, b.degrees).ravel()[products]
         self.weight = H.sum(axis=(-2, -1), keepdims=True) + 1e-100
         gram = self._gram(H)
         of_mains = gram[:, mains]

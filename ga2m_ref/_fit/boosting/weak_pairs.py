@@ -17,7 +17,8 @@ _TRIED = 100  # pairs, at most
 # Shares of the held-out loss that the trial gains beyond chance. The full fit usually gains more.
 _SMALLEST_HELP = 0.003  # less is not worth the reading
 _HELP_PER_PAIR = 0.002
-_CHANCE_Z = 2  # chance seldom gives more. A gain is in proportion to z²
+# On noise, z has a spread of √2: two rows help to predict each other, so they count twice.
+_CHANCE_Z = 2  # chance gives more in one fit of thirteen. A gain is in proportion to z²
 
 
 def helpful_together(

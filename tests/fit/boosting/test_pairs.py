@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from benchmarks import small_tables
 from ga2m_ref import GA2MRegressor
 from ga2m_ref._fit.boosting import wild_rows
 from ga2m_ref._fit.boosting.axes import occupied_axis
+from ga2m_ref._fit.boosting.problem import standardised_problem
+from ga2m_ref._fit.boosting.selection import PairTest
 from ga2m_ref._fit.boosting.smooth import Surface, basis
+from ga2m_ref._fit.losses import LOSSES
 from ga2m_ref.model import Feature
 from ga2m_ref.plain import pair_test
 
@@ -49,6 +53,45 @@ def test_a_faint_product_is_found():
         y = X["a"] + 4.5 * X["c"] * X["d"] / np.sqrt(600) + rng.normal(size=600)
         found += "c & d" in pairs(GA2MRegressor().fit(X, y))
     assert found >= 6
+
+
+def z_of_pair(a, b, y, groups=None):
+    """The engine's test, where there are no main effects to fit."""
+    axes = [occupied_axis(Feature.continuous(0, x, 32), x) for x in (a, b)]
+    problem = standardised_problem(LOSSES["rmse"], y, np.ones(len(y)), None)
+    return PairTest(axes, problem, problem.start, 0, groups).z((0, 1))
+
+
+@pytest.mark.parametrize(
+    ("form", "power"),
+    [
+        (lambda a, b: (a**2 - 1 / 3) * b, 0.4),  # 0.6, but 0.1 without the single products
+        (
+            lambda a, b: ((a > 0.5) - 0.25) * ((b > -0.5) - 0.75),
+            0.4,
+        ),  # 0.5, but 0.3 without corners
+    ],
+    ids=["curved", "corner"],
+)
+def test_a_faint_pair_that_is_no_straight_product_is_often_found(form, power):
+    rng, z = np.random.default_rng(0), []
+    for _ in range(200):
+        a, b = rng.uniform(-1, 1, (2, 1000))
+        y = 4.5 * form(a, b) / np.linalg.norm(form(a, b)) + rng.normal(size=1000)
+        z.append(z_of_pair(a, b, y))
+    assert np.mean(np.greater(z, norm.isf(0.05 / 15))) > power
+
+
+@pytest.mark.parametrize("trouble", ["none", "uneven noise", "correlated features", "groups"])
+def test_without_a_pair_the_test_keeps_its_level(trouble):
+    rng, z = np.random.default_rng(0), []
+    groups = np.arange(600) // 6 if trouble == "groups" else np.arange(600)
+    for _ in range(400):
+        a, b, y = rng.normal(size=(3, 600))[:, groups]
+        b = b + 2 * a if trouble == "correlated features" else b
+        y = y * np.exp((a + b) / 2) if trouble == "uneven noise" else y
+        z.append(z_of_pair(a, b, y, groups))
+    assert np.mean(np.greater(z, norm.isf(0.01))) <= 0.025
 
 
 def test_a_pair_with_several_turns_has_most_of_its_size():
@@ -100,6 +143,12 @@ def test_weak_pairs_come_last_and_leave_the_proven_ones_as_they_are():
     without_room = GA2MRegressor(interactions=unproven.count(False)).fit(X, y)
     for alone, beside_weak_ones in zip(without_room.term_scores_, model.term_scores_):
         assert alone == pytest.approx(beside_weak_ones)
+
+
+def test_weak_pairs_that_help_a_little_are_few():
+    X, y = small_tables.load("windsor_houses")
+    unproven = sum(term.unproven for term in GA2MRegressor().fit(X, y).model_.terms)
+    assert 0 < unproven <= 2 * X.shape[1]  # of 55 pairs
 
 
 def test_proven_and_weak_pairs_together_keep_a_constraint():

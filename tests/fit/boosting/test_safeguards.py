@@ -40,8 +40,8 @@ def test_a_feature_that_only_resembles_one_of_a_true_pair_gets_no_pair():
 
 
 @pytest.mark.parametrize("false_pairs", [1, 45, 5000])
-def test_the_first_false_pair_passes_in_one_fit_of_ten_however_many_are_compared(false_pairs):
-    assert false_pairs * norm.sf(needed_z(1, false_pairs, rows=1000)) == pytest.approx(0.1)
+def test_the_first_false_pair_passes_in_one_fit_of_twenty_however_many_are_compared(false_pairs):
+    assert false_pairs * norm.sf(needed_z(1, false_pairs, rows=1000)) == pytest.approx(0.05)
 
 
 def test_the_rows_of_a_group_are_one_piece_of_evidence_for_a_pair():
