@@ -32,7 +32,7 @@ def measured() -> dict[str, tuple[float, float]]:
         "loss, worst small table": (small.drop("ames").max(), 1.05),
         "pairs on the large tables": (fits["pairs"][OURS].sum(), 342),
         "faint pairs missed, worst kind": (1 - min(pairs["found"].values()), 0.25),
-        "fits with a false pair": (np.mean(list(pairs["false"].values())), 0.1),
+        "fits with a false pair": (np.mean(list(pairs["false"].values())), 0.02),
         "CPU / InterpretML's": (geometric_mean(seconds[OURS] / seconds[DEFAULTS]), 1 / 190),
         "CPU / tuned InterpretML's": (geometric_mean(seconds[OURS] / seconds[TUNED]), 1 / 7),
         "CPU for ten times the rows": (max(ratio["cpu_seconds"] for ratio in growth), 11),
