@@ -39,7 +39,9 @@ def select_pairs(
         up_to_date = set(waiting)
         while waiting and len(chosen) < most:
             pair = max(waiting, key=waiting.__getitem__)
-            if z[pair] < needed_z(len(chosen) + 1, len(candidates), len(test.score)):
+            ranks = len(chosen) + 1 + np.arange(len(waiting))
+            needed = needed_z(ranks, len(candidates), len(test.score))
+            if np.all(np.sort([*waiting.values()])[::-1] < needed):
                 break
             if pair in up_to_date:
                 chosen.append(pair)
@@ -52,9 +54,9 @@ def select_pairs(
     return chosen, z
 
 
-def needed_z(rank: int, compared: int, rows: int) -> float:
-    """Benjamini and Hochberg's threshold for the pair of this rank."""
-    return max(-float(ndtri(_FALSE_SHARE * rank / compared)), (_SMALLEST_GAIN * rows) ** 0.5)
+def needed_z(rank: np.ndarray, compared: int, rows: int) -> np.ndarray:
+    """Benjamini and Hochberg's thresholds. If a pair passes, all stronger ones pass too."""
+    return np.maximum(-ndtri(_FALSE_SHARE * rank / compared), (_SMALLEST_GAIN * rows) ** 0.5)
 
 
 class PairTest:

@@ -1,6 +1,7 @@
 """Real pairs are found and have their true size. `make pairs` measures the rates."""
 
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from ga2m_ref import GA2MRegressor
 from ga2m_ref._fit.boosting import wild_rows
 from ga2m_ref._fit.boosting.axes import occupied_axis
 from ga2m_ref._fit.boosting.problem import standardised_problem
-from ga2m_ref._fit.boosting.selection import PairTest
+from ga2m_ref._fit.boosting.selection import PairTest, select_pairs
 from ga2m_ref._fit.boosting.smooth import Surface, basis
 from ga2m_ref._fit.losses import LOSSES
 from ga2m_ref.model import Feature
@@ -92,6 +93,14 @@ def test_without_a_pair_the_test_keeps_its_level(trouble):
         y = y * np.exp((a + b) / 2) if trouble == "uneven noise" else y
         z.append(z_of_pair(a, b, y, groups))
     assert np.mean(np.greater(z, norm.isf(0.01))) <= 0.025
+
+
+def test_unrelated_pairs_are_chosen_by_the_plain_layers_rule():
+    """Several pairs may pass together, though the best of them would fail alone."""
+    for z in np.random.default_rng(0).normal(1, 1, (200, 10)):
+        test = SimpleNamespace(z=z.item, subtract=id, noise=np.ones(1), score=np.zeros(100))
+        chosen, _ = select_pairs(test, range(10), most=10)
+        assert sorted(chosen) == np.flatnonzero(pair_test.discoveries(z)).tolist()
 
 
 def test_a_pair_with_several_turns_has_most_of_its_size():
