@@ -34,9 +34,8 @@ class PairLearner:
         self, G: np.ndarray, axis: int, roots: np.ndarray, rate: float, smooth: bool
     ) -> np.ndarray:
         """The best tree with one of these roots. To smooth, the second cuts are random."""
-        # A row for each root's low half, and a last one for the whole axis.
-        is_low = np.arange(G.shape[axis]) <= np.append(roots, G.shape[axis])[:, None]
-        ones = is_low.astype(G.dtype)
+        is_low = np.arange(G.shape[axis]) <= roots[:, None]
+        ones = np.concatenate([is_low, ~is_low], dtype=G.dtype)
         g, h, n = (_running_sums(ones, table, axis) for table in (G, self.H, self.N))
         _, _, columns, bins = g.shape
         allowed = (n[..., -1] >= self.rules.min_leaf).all(axis=0)
@@ -68,12 +67,15 @@ class PairLearner:
         return strips.swapaxes(0, axis).take((~is_low).sum(axis=0), axis=axis)
 
 
-def _running_sums(is_low: np.ndarray, table: np.ndarray, axis: int) -> np.ndarray:
-    """(2, roots, columns, bins): the rows of FAST's lookup table, for these roots alone."""
+def _running_sums(halves: np.ndarray, table: np.ndarray, axis: int) -> np.ndarray:
+    """(2, roots, columns, bins): the rows of FAST's lookup table, for these roots alone.
+
+    The high half has its own sum. As the whole less the low half, an empty bin would not be
+    exactly 0, and the processor's rounding would choose between the equal cuts beside it.
+    """
     if axis == 0:
-        sums = (is_low @ table.reshape(len(table), -1)).reshape(len(is_low), *table.shape[1:])
+        sums = (halves @ table.reshape(len(table), -1)).reshape(len(halves), *table.shape[1:])
     else:
-        sums = (is_low @ table).swapaxes(0, 1)
-    running = sums.mT.cumsum(axis=-1)
-    low, whole = running[:-1], running[-1]
-    return np.array([low, whole - low])
+        sums = (halves @ table).swapaxes(0, 1)
+    running = np.ascontiguousarray(sums.mT).cumsum(axis=-1)
+    return running.reshape(2, -1, *running.shape[1:])

@@ -79,6 +79,20 @@ def test_no_leaf_of_a_pair_is_smaller_than_the_limit(seed, smooth):
         assert np.bincount(leaves.ravel(), N[..., bag].ravel()).min() >= 4
 
 
+def test_rounding_does_not_choose_between_equal_cuts_beside_an_empty_bin():
+    """As with two correlated features, each half of a root has bins without rows."""
+    rng = np.random.default_rng(0)
+    is_near_the_diagonal = abs(np.subtract.outer(range(12), range(12))) < 4
+    N = (is_near_the_diagonal[..., None] * rng.poisson(0.4, (12, 12, 100))).astype(np.float32)
+    G, trees = N * rng.normal(size=N.shape), []
+    for nudge in 0, 1e-7:
+        learner = PairLearner(N, Rules(LOSSES["rmse"], 1, 1, 1, 1, np.random.default_rng(1)))
+        learner.weigh(N)
+        nudged = (G * (1 + nudge * rng.normal(size=G.shape))).astype(np.float32)
+        trees.append([learner.step(nudged, 1, smooth=False) for _ in range(5)])
+    np.testing.assert_allclose(*trees, atol=1e-4)
+
+
 @given(seeds)
 def test_a_tree_with_random_roots_is_the_plain_tree_of_one_root(seed):
     rng = np.random.default_rng(seed)
