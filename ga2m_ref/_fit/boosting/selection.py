@@ -147,7 +147,7 @@ class PairTest:
             covariance += sums.mT @ sums
         # Products of the same two degrees, such as a slope for each level, are tested together.
         kinds, first = np.unique(surface.kinds, return_index=True)
-        prior = surface.deviations[1] ** 2
+        prior = surface.deviations[1] ** 2  # the middle one: mostly line times line, and some turns
         weights = np.vstack([prior, kinds[:, None] == surface.kinds])  # (tests, products)
         squares = weights @ (surface.sums(G) ** 2).sum(axis=(0, 1))
         seen, expected = (

@@ -64,23 +64,18 @@ def z_of_pair(a, b, y, groups=None):
 
 
 @pytest.mark.parametrize(
-    ("form", "power"),
-    [
-        (lambda a, b: (a**2 - 1 / 3) * b, 0.4),  # 0.6, but 0.1 without the single products
-        (
-            lambda a, b: ((a > 0.5) - 0.25) * ((b > -0.5) - 0.75),
-            0.4,
-        ),  # 0.5, but 0.3 without corners
-    ],
+    "form",
+    [lambda a, b: (a**2 - 1 / 3) * b, lambda a, b: ((a > 0.5) - 0.25) * ((b > -0.5) - 0.75)],
     ids=["curved", "corner"],
 )
-def test_a_faint_pair_that_is_no_straight_product_is_often_found(form, power):
+def test_a_faint_pair_that_is_no_straight_product_is_often_found(form):
+    """The powers are 0.6 and 0.5. Without the test of each form, they are 0.1 and 0.3."""
     rng, z = np.random.default_rng(0), []
     for _ in range(200):
         a, b = rng.uniform(-1, 1, (2, 1000))
         y = 4.5 * form(a, b) / np.linalg.norm(form(a, b)) + rng.normal(size=1000)
         z.append(z_of_pair(a, b, y))
-    assert np.mean(np.greater(z, norm.isf(0.05 / 15))) > power
+    assert np.mean(np.greater(z, norm.isf(0.05 / 15))) > 0.4
 
 
 @pytest.mark.parametrize("trouble", ["none", "uneven noise", "correlated features", "groups"])
